@@ -11,7 +11,7 @@ from haulout.inference.cells import numbers
 from haulout.inference.place import Place
 from haulout.inference.spec import Spec, split_term
 from haulout.inference.terms import Surroundings
-from haulout.landscapes.compiled import compiled
+from haulout.support.compiling import compiled
 
 MOST_LEVELS = 30
 MOST_MISSING = 0.2

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from haulout.landscapes.compiled import compiled, inlined, outlined
+from haulout.support.compiling import compiled, inlined, outlined
 
 Matrix = tuple[float, float, float, float]
 Vector = tuple[float, float]

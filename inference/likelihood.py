@@ -7,7 +7,7 @@ from scipy import special
 
 from haulout.inference import recursions
 from haulout.inference.design import ACROSS, ALONG, APPEARS, DEPARTS, INITIAL, MEAN, SHAPE, SWITCHES, ZERO, Design
-from haulout.landscapes.compiled import compiled, exp, inlined
+from haulout.support.compiling import compiled, exp, inlined
 
 BESSEL_END, BESSEL_CELLS = 64, 32  # cells for each unit of concentration
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from haulout.landscapes.compiled import allocating
 from haulout.landscapes.sphere import RADIUS_KM, distance_km, unit_vectors
+from haulout.support.compiling import allocating
 
 SLOWEST_LIMIT = 15 * 24  # km a day. A resident animal's own speeds would rule out its rare journeys.
 LOOK_BACK = 100  # fixes

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from haulout.landscapes.compiled import compiled
+from haulout.support.compiling import compiled
 
 Statistic = Literal["speed", "turn", "combined"]
 EPSILONS = (1, 2, 3, 5, 8, 12, 20, 30, 50, 80, 120, 200)

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from haulout.landscapes.compiled import allocating, compiled, exp
+from haulout.support.compiling import allocating, compiled, exp
 
 
 @compiled

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
-from haulout.landscapes.compiled import compiled
+from haulout.support.compiling import compiled
 
 FARTHEST_FIXES = 1000  # How far along the track a passage is followed, each way.
 

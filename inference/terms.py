@@ -7,10 +7,10 @@ import numpy as np
 
 from haulout.errors import HauloutError, unknown
 from haulout.inference.spec import split_term
-from haulout.landscapes.compiled import exp, inlined
 from haulout.landscapes.fields import YEAR_DAYS, Fields, uphill, value_at
 from haulout.landscapes.seaways import route_bearing
 from haulout.landscapes.sphere import RADIUS_KM, towards
+from haulout.support.compiling import exp, inlined
 
 DISTANCE, DAYS, SEASON_DAY, DEPARTURE_DAY, YEAR_COS, YEAR_SIN, HOUR_COS, HOUR_SIN, LAYER, COLUMN = range(10)
 PERSISTENCE, TURN, AWAY, BEARING, REACH, HOME, UP, TOWARD = range(10, 18)

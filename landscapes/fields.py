@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from haulout.landscapes.compiled import compiled, inlined, outlined
+from haulout.support.compiling import compiled, inlined, outlined
 
 YEAR_DAYS = 365.2425
 

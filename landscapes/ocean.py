@@ -1,25 +1,22 @@
 """Everything about the sea round one colony that moving seals need, computed once and cached."""
 
 import hashlib
+import io
 import math
-import tempfile
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from importlib.metadata import version
-from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 
 from haulout.errors import HauloutError
-from haulout.landscapes.compiled import cache_folder, inlined, outlined, source_stamp
 from haulout.landscapes.grid import Grid
 from haulout.landscapes.land import is_raster, land_mask, raster_land, rasterise
 from haulout.landscapes.seaways import routes
 from haulout.landscapes.sphere import destination, distance_km, nearest_km, unit_vectors, wrap
+from haulout.support.cache import read_cached, source_stamp, write_cached
+from haulout.support.compiling import inlined, outlined
 
 LAND, HOME, ROOM = 1, 2, 4
 MAX_LAND_CELLS = 12_000_000
@@ -75,7 +72,7 @@ class Ocean:
         blocked = mask if barred is None else mask | rasterise(barred, fine)
         stamp = hashlib.sha256(np.packbits([mask, blocked]).data).hexdigest()
         arrays = _cached(
-            ("ocean", source_stamp("landscapes"), grid, fine, colony, home_radius_km, coast_reach_km, stamp),
+            ("ocean", grid, fine, colony, home_radius_km, coast_reach_km, stamp),
             lambda: _survey(grid, fine, colony, mask, blocked, home_radius_km, coast_reach_km),
         )
         return cls(grid, colony, **arrays)
@@ -104,7 +101,7 @@ def gridded_land(land: Any, grid: Grid) -> tuple[Grid, np.ndarray]:
     """A finer grid, and which of its cells are land."""
     fine = grid.refined(int(np.clip(math.sqrt(MAX_LAND_CELLS / (grid.nx * grid.ny)), 1, 8)))
     if isinstance(land, str) and land == "global":
-        return fine, _cached(("land", version("haulout"), fine), lambda: {"mask": land_mask(land, fine)})["mask"]
+        return fine, _cached(("land", fine), lambda: {"mask": land_mask(land, fine)})["mask"]
     if is_raster(land):
         height = raster_land(land, fine)
         gaps = np.isnan(height)  # The global coastline stands in where the raster says nothing.
@@ -240,14 +237,11 @@ def _shore(cells: np.ndarray) -> np.ndarray:
 
 def _cached(key: tuple[Any, ...], compute: Callable[[], dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
     """Arrays from the cache folder, computed if they are not there. A cache that cannot be used only costs time."""
-    name = hashlib.sha256(repr(key).encode()).hexdigest()[:24]
-    path = cache_folder() / "oceans" / f"{name}.npz"
-    with suppress(OSError, EOFError, ValueError, BadZipFile), np.load(path) as stored:
-        return dict(stored)
+    key = (source_stamp("landscapes"), *key)
+    if (stored := read_cached("oceans", key)) is not None:
+        return dict(np.load(io.BytesIO(stored)))
     arrays: dict[str, Any] = compute()
-    with suppress(OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            np.savez_compressed(Path(folder, path.name), **arrays)
-            Path(folder, path.name).replace(path)
+    archive = io.BytesIO()
+    np.savez(archive, **arrays)
+    write_cached("oceans", key, archive.getvalue())
     return arrays

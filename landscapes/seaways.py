@@ -5,9 +5,9 @@ import math
 
 import numpy as np
 
-from haulout.landscapes.compiled import allocating, compiled, inlined
 from haulout.landscapes.grid import Grid
 from haulout.landscapes.sphere import KM_PER_DEGREE, course
+from haulout.support.compiling import allocating, compiled, inlined
 
 SECTORS = 16384
 ROUTE_BEARINGS = 255

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from haulout.landscapes.compiled import inlined
+from haulout.support.compiling import inlined
 
 RADIUS_KM = 6371.0088
 KM_PER_DEGREE = RADIUS_KM * np.pi / 180

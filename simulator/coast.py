@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from haulout.landscapes.compiled import inlined
 from haulout.landscapes.ocean import HOME, LAND, first_touch
 from haulout.simulator.arrays import ALWAYS, ONCE_AWAY, RETURNED, Rules, Sea
 from haulout.simulator.movement import COUNTERS, draw, is_small, random_pair, travel
+from haulout.support.compiling import inlined
 
 DRAWS, DRAWS_AFTER_SLIDING = 8, 2
 # Slides, in the order tried: a share of the mean step, and the sine and cosine of an angle from the seal's pull.

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from haulout.landscapes.compiled import inlined, outlined
 from haulout.landscapes.zones import LONGEST_EDGE, EdgeIndex
 from haulout.simulator.arrays import EXPOSURE, EXPOSURE_IN_WINDOW, TICKS
+from haulout.support.compiling import inlined, outlined
 
 Step = tuple[float, float, float, float]  # from x, y to x, y, in map cells
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from haulout.landscapes.compiled import inlined
+from haulout.support.compiling import inlined
 
 # A table has 2 ** bits cells for each halving.
 GAMMA_BITS, TURN_BITS, KAPPA_BITS, KNOT_BITS = 7, 6, 5, 3

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from haulout.inference.terms import map_position
-from haulout.landscapes.compiled import compiled, inlined
 from haulout.landscapes.fields import value_at
 from haulout.simulator import arrays, crossings
 from haulout.simulator.arrays import AT_SEA, EXPOSURE, EXPOSURE_IN_WINDOW, TICKS, Rules, Sea, Seals, Tallies
 from haulout.simulator.coast import avoid_land, rests
 from haulout.simulator.lanes import LANES, lane, load, new_lanes, store
 from haulout.simulator.movement import draw, pull, random_pair, sense, switch, take_on_state, travel
+from haulout.support.compiling import compiled, inlined
 
 STUCK_STEPS = 10  # slides or waits in a row, at the time limit
 

@@ -11,8 +11,8 @@ from numba import from_dtype, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from haulout.landscapes.compiled import inlined
 from haulout.simulator.arrays import SEAL
+from haulout.support.compiling import inlined
 
 LANES = 32
 SEAL_FIELDS = len(SEAL.descr)

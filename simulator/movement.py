@@ -7,10 +7,10 @@ import numpy as np
 
 from haulout.inference import terms
 from haulout.inference.terms import Surroundings
-from haulout.landscapes.compiled import exp, inlined
 from haulout.landscapes.sphere import RADIUS_KM
 from haulout.simulator.arrays import HELD, MISSING, READ, TICKS, Rules, Tallies
 from haulout.simulator.draws import bits, draw_gamma, draw_heading, halves
+from haulout.support.compiling import exp, inlined
 
 DEGREES = 180 / math.pi
 SMALL_ANGLE = 0.05  # Below it, short series give positions to within a centimetre.

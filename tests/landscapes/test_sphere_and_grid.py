@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from haulout import HauloutError
 from haulout.landscapes import sphere
-from haulout.landscapes.compiled import exp
 from haulout.landscapes.grid import Grid
+from haulout.support.compiling import exp
 
 LON, LAT = st.floats(-180, 180), st.floats(-89, 89)
 GEOD = pyproj.Geod(a=sphere.RADIUS_KM, f=0)

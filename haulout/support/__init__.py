@@ -1,0 +1,1 @@
+"""What every other package leans on, and which knows nothing of animals or oceans."""

@@ -1,0 +1,86 @@
+"""How haulout compiles code with Numba."""
+
+import math
+import pickle
+import sys
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import caching, config, serialize
+from numba.core.base import BaseContext
+from numba.core.compiler import CompileResult
+from numba.extending import register_jitable
+
+from haulout.support.cache import read_cached, source_stamp, write_cached
+
+Function = TypeVar("Function", bound=Callable[..., object])
+
+_OPTIONS: dict[str, Any] = {
+    # NaN marks missing values and -inf impossible ones, so those two fast-math flags stay off.
+    "fastmath": {"contract", "reassoc", "arcp", "nsz"},
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "_nrt": False,  # Counting references to arrays would cost more than the arithmetic.
+}
+
+
+def compiled(function: Function, *, allocates: bool = False) -> Function:
+    """Compile a function for Python to call, without the GIL, and cache its machine code."""
+    options: dict[str, Any] = _OPTIONS | {"nogil": True, "_nrt": allocates}
+    dispatcher = numba.njit(**options)(function)
+    dispatcher._cache = _MachineCodeCache(function)
+    return cast(Function, dispatcher)
+
+
+def allocating(function: Function) -> Function:
+    """Compile a function that makes arrays or lists of its own."""
+    return compiled(function, allocates=True)
+
+
+def inlined(function: Function) -> Function:
+    """Let compiled code call a function at no cost. From Python it stays a plain function."""
+    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+def outlined(function: Function) -> Function:
+    """Let compiled code call a function that is seldom needed, keeping it out of the hot loop."""
+    return cast(Function, register_jitable(**_OPTIONS)(function))
+
+
+class _MachineCodeCache(caching.NullCache):
+    """Machine code, keyed on all the source that it can have been compiled from.
+
+    Numba's own cache watches only the function's file, so it misses an edit to a constant or a callee in another.
+    """
+
+    def __init__(self, function: Callable[..., object]) -> None:
+        self._name = f"{function.__module__}.{function.__qualname__}"
+
+    def load_overload(self, signature: object, context: BaseContext) -> CompileResult | None:
+        context.refresh()
+        stored = read_cached("compiled", self._key(signature, context))
+        return None if stored is None else CompileResult._rebuild(context, *pickle.loads(stored))
+
+    def save_overload(self, signature: object, result: CompileResult) -> None:
+        if not result.library.has_dynamic_globals:  # Such code holds addresses, which mean nothing to another process.
+            write_cached("compiled", self._key(signature, result.target_context), serialize.dumps(result._reduce()))
+
+    def _key(self, signature: object, context: BaseContext) -> tuple[object, ...]:
+        package = self._name.split(".")[1]
+        toolchain = sys.version, np.__version__, numba.__version__, vars(config)["BOUNDSCHECK"]
+        processor = context.codegen().magic_tuple()
+        return self._name, signature, source_stamp(package), toolchain, processor
+
+
+@inlined
+def exp(x: float) -> float:
+    """The exponential to 14 digits, saturating at ±700. Unlike the C library's, it vectorises and inlines."""
+    x = min(max(x, -700.0), 700.0)
+    twos = np.floor(x * 1.4426950408889634 + 0.5)
+    r = x - twos * math.log(2.0)
+    r2 = r * r
+    even = 1 + r2 * (1 / 2 + r2 * (1 / 24 + r2 * (1 / 720 + r2 * (1 / 40320 + r2 * (1 / 3628800)))))
+    odd = 1 + r2 * (1 / 6 + r2 * (1 / 120 + r2 * (1 / 5040 + r2 * (1 / 362880 + r2 * (1 / 39916800)))))
+    return (even + r * odd) * np.int64((np.int64(twos) + 1023) << 52).view(np.float64)  # type: ignore[return-value]
