@@ -7,7 +7,7 @@ import shapely
 from peers import COLONY, SEALS
 
 import haulout
-from haulout.inference.estimates import Z_95
+from haulout.inference.fitting.estimates import Z_95
 
 ZONE = geopandas.GeoSeries([shapely.box(-180, -90, 60, -60)], crs=4326)
 GRID = {"land": "none", "cell_km": 220, "extent_km": 12_000}

@@ -17,5 +17,5 @@ if __name__ == "__main__":
         fit.model.changed(credit=CREDIT).to_json(), parse_float=lambda text: float(f"{float(text):.8g}")
     )
     lines = ",\n".join(f"{json.dumps(key)}: {json.dumps(value)}" for key, value in values.items())
-    (Path(__file__).parents[1] / "inference/presets/kerguelen.json").write_text(f"{{\n{lines}\n}}\n")
+    (Path(__file__).parents[1] / "inference/model/presets/kerguelen.json").write_text(f"{{\n{lines}\n}}\n")
     print(fit)

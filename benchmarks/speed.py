@@ -9,17 +9,17 @@ import shapely
 from peers import COLONY, ICE, SEALS, SHARED, ZONES, best, numpy_rate, show, timed, tmb_seconds
 
 import haulout
-from haulout.inference.filtering import Walk
-from haulout.inference.fitting import fit_problem
-from haulout.inference.fixes import read_fixes
-from haulout.inference.optimise import climb, random_start
-from haulout.inference.problem import Problem
-from haulout.inference.regular import clean
-from haulout.inference.spec import Spec
-from haulout.inference.times import days_since_1970
-from haulout.scenarios import plan, replicate
-from haulout.simulator.population import run
-from haulout.simulator.setting import make_world
+from haulout.inference.fitting.fit import fit_problem
+from haulout.inference.fitting.optimise import climb, random_start
+from haulout.inference.fitting.problem import Problem
+from haulout.inference.model.spec import Spec
+from haulout.inference.preparation.filtering import Walk
+from haulout.inference.preparation.regular import clean
+from haulout.inference.reading.fixes import read_fixes
+from haulout.scenarios.study import plan, replicate
+from haulout.simulator.engine.building import make_world
+from haulout.simulator.engine.population import run
+from haulout.support.times import days_since_1970
 
 
 def one_start(model):

@@ -11,18 +11,18 @@ from haulout.errors import HauloutError
 if TYPE_CHECKING:
     from haulout import plots
     from haulout.commands import classify, demo, fit, prepare, run, simulate, validate
-    from haulout.inference.datasets import download_kerguelen
-    from haulout.inference.fitting import compare
-    from haulout.inference.model import Model
-    from haulout.simulator.agents import Seal, SealModel
+    from haulout.inference.fitting.fit import compare
+    from haulout.inference.model.fitted import Model
+    from haulout.inference.reading.datasets import download_kerguelen
+    from haulout.simulator.agents.seal_model import Seal, SealModel
 
 _HOMES = {
     **dict.fromkeys(["classify", "demo", "fit", "prepare", "run", "simulate", "validate"], "commands"),
-    "download_kerguelen": "inference.datasets",
-    "compare": "inference.fitting",
-    "Model": "inference.model",
-    "Seal": "simulator.agents",
-    "SealModel": "simulator.agents",
+    "download_kerguelen": "inference.reading.datasets",
+    "compare": "inference.fitting.fit",
+    "Model": "inference.model.fitted",
+    "Seal": "simulator.agents.seal_model",
+    "SealModel": "simulator.agents.seal_model",
 }
 __all__ = [
     "HauloutError",

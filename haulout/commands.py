@@ -6,24 +6,24 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from haulout.errors import HauloutError, check_count, check_seed
-from haulout.inference.classifying import Classified, classify_tracks
-from haulout.inference.display import Shown
-from haulout.inference.fitting import Fit, compare, fit_problem
-from haulout.inference.fixes import listed
-from haulout.inference.preparing import Prepared, prepare_tracks
-from haulout.inference.problem import Problem
-from haulout.inference.spec import Spec
-from haulout.landscapes.layers import Layer
-from haulout.landscapes.work import progress
-from haulout.landscapes.zones import Zones
-from haulout.scenarios.answers import Answers
-from haulout.scenarios.batch import Store, run_batch
-from haulout.scenarios.files import Folder
-from haulout.scenarios.plan import make_plan
-from haulout.scenarios.study import Study
-from haulout.scenarios.validation import Validation, validate_trips
-from haulout.simulator.results import Simulation
-from haulout.simulator.setting import make_world
+from haulout.inference.classifiers.classifying import Classified, classify_tracks
+from haulout.inference.fitting.fit import Fit, compare, fit_problem
+from haulout.inference.fitting.problem import Problem
+from haulout.inference.model.spec import Spec
+from haulout.inference.preparation.preparing import Prepared, prepare_tracks
+from haulout.landscapes.rasters.layers import Layer
+from haulout.landscapes.vectors.zones import Zones
+from haulout.scenarios.output.files import Folder
+from haulout.scenarios.study.batch import Store, run_batch
+from haulout.scenarios.study.plan import make_plan
+from haulout.scenarios.study.results import Answers
+from haulout.scenarios.study.study_file import Study
+from haulout.scenarios.validation.held_out import Validation, validate_trips
+from haulout.simulator.engine.building import make_world
+from haulout.simulator.results.simulation import Simulation
+from haulout.support.display import Shown
+from haulout.support.settings import listed
+from haulout.support.threads import progress
 
 Out = str | Path | None
 Result = TypeVar("Result", bound=Shown)
@@ -210,7 +210,7 @@ def demo(out: str | Path = "haulout-demo", *, example: str = "ranking", threads:
 
     The examples are "ranking" (three candidate areas), "ice" (an ice retreat) and "closure" (a sweep of closures).
     """
-    from haulout.scenarios.demo import write_example
+    from haulout.scenarios.examples.demo import write_example
 
     return run(write_example(example, Path(out)), threads=threads, out=out)
 
@@ -229,7 +229,7 @@ def _folder(out: Out, command: str, *files: str) -> Folder | None:
 
 def _saved(result: Result, folder: Folder | None, settings: dict[str, Any], inputs: Iterable[Any] = ()) -> Result:
     if folder:
-        from haulout.scenarios import export  # The plotting libraries are slow to load.
+        from haulout.scenarios.reports import export  # The plotting libraries are slow to load.
 
         named = [
             source for key in ("tracks", "model", "zones", "land", "study") for source in listed(settings.get(key))

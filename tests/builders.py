@@ -9,9 +9,9 @@ import pandas as pd
 import shapely
 
 import haulout
-from haulout.inference.model import Model, Range, Trip
-from haulout.inference.place import Place
-from haulout.inference.spec import Spec
+from haulout.inference.model.fitted import Model, Range, Trip
+from haulout.inference.model.place import Place
+from haulout.inference.model.spec import Spec
 from haulout.landscapes.sphere import destination
 
 COLONY = (10.0, -20.0)

@@ -10,8 +10,8 @@ import pytest
 from matplotlib import pyplot
 
 import haulout
-from haulout.inference.spec import Spec
-from haulout.scenarios.study import Study
+from haulout.inference.model.spec import Spec
+from haulout.scenarios.study.study_file import Study
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}

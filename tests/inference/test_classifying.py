@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from scipy import signal, special, stats
 
 import haulout
-from haulout.inference.partial_sum import partial_sum, rising
-from haulout.inference.search_indices import passage_time
+from haulout.inference.classifiers.partial_sum import partial_sum, rising
+from haulout.inference.classifiers.search_indices import passage_time
 from haulout.landscapes.sphere import destination
 
 

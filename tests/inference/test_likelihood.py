@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from scipy import special, stats
 
 import haulout
-from haulout.inference import recursions
-from haulout.inference.likelihood import Likelihood
-from haulout.inference.optimise import random_start
-from haulout.inference.problem import Problem
-from haulout.inference.spec import Spec
+from haulout.inference.fitting import recursions
+from haulout.inference.fitting.likelihood import Likelihood
+from haulout.inference.fitting.optimise import random_start
+from haulout.inference.fitting.problem import Problem
+from haulout.inference.model.spec import Spec
 
 
 @given(st.integers(0, 10_000), st.sampled_from([1, 500]))

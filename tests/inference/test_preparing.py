@@ -5,13 +5,13 @@ from builders import COLONY, argos_track, there_and_back, track_at
 
 import haulout
 from haulout import HauloutError
-from haulout.inference import kalman
-from haulout.inference.filtering import Walk
-from haulout.inference.fixes import read_fixes
-from haulout.inference.regular import clean
-from haulout.inference.steps import moves
-from haulout.inference.times import days_since_1970
+from haulout.inference.preparation import kalman
+from haulout.inference.preparation.filtering import Walk
+from haulout.inference.preparation.regular import clean
+from haulout.inference.preparation.steps import moves
+from haulout.inference.reading.fixes import read_fixes
 from haulout.landscapes.sphere import course, distance_km
+from haulout.support.times import days_since_1970
 
 ASHORE, TRIP = np.zeros(12), there_and_back()
 FILES = {

@@ -12,8 +12,8 @@ from builders import COLONY, there_and_back, track_at
 
 import haulout
 from haulout import HauloutError
-from haulout.inference import datasets
-from haulout.inference.fixes import read_fixes
+from haulout.inference.reading import datasets
+from haulout.inference.reading.fixes import read_fixes
 
 CLEAN = track_at(there_and_back(), hours=7).round({"lon": 5, "lat": 5})
 

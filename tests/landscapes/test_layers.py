@@ -6,10 +6,10 @@ import rasterio
 import xarray
 
 from haulout import HauloutError
-from haulout.inference.times import days_since_1970
 from haulout.landscapes.grid import Grid
-from haulout.landscapes.layers import Layer, load_fields
+from haulout.landscapes.rasters.layers import Layer, load_fields
 from haulout.landscapes.sphere import KM_PER_DEGREE
+from haulout.support.times import days_since_1970
 
 SOUTH = Grid.around([(70, -49)], 9000, 55)
 LON, LAT = np.arange(0, 360, 2.0), np.arange(-89, 90, 2.0)

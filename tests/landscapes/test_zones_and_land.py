@@ -7,9 +7,9 @@ from builders import zones_of
 
 from haulout import HauloutError
 from haulout.landscapes.grid import Grid
-from haulout.landscapes.land import land_mask
-from haulout.landscapes.ocean import LAND, Ocean, first_touch, gridded_land
-from haulout.landscapes.zones import Zones
+from haulout.landscapes.ocean.land import land_mask
+from haulout.landscapes.ocean.ocean import LAND, Ocean, first_touch, gridded_land
+from haulout.landscapes.vectors.zones import Zones
 
 
 def holds(zones, *points):

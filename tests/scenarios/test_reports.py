@@ -8,7 +8,7 @@ from matplotlib import pyplot
 from PIL import Image
 
 import haulout
-from haulout.scenarios.atlas import View
+from haulout.scenarios.plots.atlas import View
 
 NAMES = ["<script>window.hacked=1</script>", "$\\oops$"]
 

@@ -16,8 +16,8 @@ from builders import toy_model, toy_tracks, zones_of
 
 import haulout
 from haulout import HauloutError
-from haulout.landscapes.layers import Layer
-from haulout.scenarios.replicate import shortest_season
+from haulout.landscapes.rasters.layers import Layer
+from haulout.scenarios.study.replicate import shortest_season
 
 HOME = {"home": {"lon": 10, "lat": -20, "size": 1000}}
 ZONES = zones_of(

@@ -5,7 +5,7 @@ from builders import COLONY, toy_model, toy_tracks, zones_of
 
 import haulout
 from haulout.landscapes.sphere import RADIUS_KM
-from haulout.scenarios.scoring import Scorer
+from haulout.scenarios.validation.scoring import Scorer
 
 
 def test_the_kernel_maps_score_equals_a_direct_sum():

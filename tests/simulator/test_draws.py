@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from haulout.simulator.draws import bits, draw_gamma, draw_heading, gamma_table, halves, von_mises_table
+from haulout.simulator.engine.draws import bits, draw_gamma, draw_heading, gamma_table, halves, von_mises_table
 
 DRAWS = 10_000_000
 

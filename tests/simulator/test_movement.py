@@ -7,9 +7,9 @@ from builders import COLONY, TRUTH, quick_fit, simulate, toy_model, zones_of
 
 import haulout
 from haulout import HauloutError
-from haulout.inference.model import Trip
-from haulout.inference.steps import moves
-from haulout.landscapes.layers import Layer
+from haulout.inference.model.fitted import Trip
+from haulout.inference.preparation.steps import moves
+from haulout.landscapes.rasters.layers import Layer
 from haulout.landscapes.sphere import distance_km
 
 LON, LAT = np.arange(0, 20, 0.1), np.arange(-30, -10, 0.1)

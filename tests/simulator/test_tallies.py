@@ -4,8 +4,8 @@ import pytest
 import shapely
 from builders import simulate, toy_model, zones_of
 
-from haulout.landscapes.polygons import area_km2
 from haulout.landscapes.sphere import wrap
+from haulout.landscapes.vectors.polygons import area_km2
 
 SHAPES = {
     "holed": shapely.box(9, -22, 12, -19) - shapely.box(10.5, -21.5, 11.5, -20.5),

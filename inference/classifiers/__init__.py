@@ -1,0 +1,1 @@
+"""Labelling intensive search without a movement model."""

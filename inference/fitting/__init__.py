@@ -1,0 +1,1 @@
+"""Trips and a model's description to a fitted model."""

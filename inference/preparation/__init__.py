@@ -1,0 +1,1 @@
+"""Fixes to foraging trips at a regular step."""

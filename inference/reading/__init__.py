@@ -1,0 +1,1 @@
+"""Tag files to one table of fixes."""

@@ -1,0 +1,1 @@
+"""Land, distance to the coast, and routes by sea."""

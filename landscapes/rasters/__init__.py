@@ -1,0 +1,1 @@
+"""Environmental layers: opening them, deriving from them and sampling them."""

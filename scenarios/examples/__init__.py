@@ -1,0 +1,1 @@
+"""The example studies of `haulout demo`."""

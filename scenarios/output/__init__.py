@@ -1,0 +1,1 @@
+"""Writing tables, maps and summaries to disk."""

@@ -1,0 +1,1 @@
+"""Seals as Mesa agents."""

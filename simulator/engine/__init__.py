@@ -1,0 +1,1 @@
+"""Moving seals: their departures, each step, and what is tallied on the way."""

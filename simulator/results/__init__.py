@@ -1,0 +1,1 @@
+"""Tallies to tables, maps and findings."""
