@@ -1,6 +1,6 @@
 """The one error that bad input raises, and the limits on input."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
@@ -19,6 +19,7 @@ LIMITS = {
     "starts": 10_000,
     "threads": 1_024,
 }
+MOST_CHOICES = 30  # listed in one message
 
 
 class HauloutError(ValueError):
@@ -33,17 +34,21 @@ def check_count(what: str, count: float, cure: str = "", *, least: int = 1) -> N
         raise HauloutError(f"{count:,.0f} {what} is over the limit of {LIMITS[what]:,}. {cure}".strip())
 
 
-def check_seed(seed: int) -> None:
-    if not 0 <= seed < 2**63:
-        raise HauloutError(f"The seed must be a whole number from 0 to 2^63 - 1, not {seed}.")
-
-
 def unknown(what: str, name: object, choices: Iterable[object]) -> HauloutError:
     """The error for a name that is not among the choices, with the nearest match."""
     names = [str(choice) for choice in choices]
-    near = get_close_matches(str(name), names, n=1)
-    listed = f"Choose from: {', '.join(names[:30])}." if names else "There are none."
-    return HauloutError(f"Unknown {what} '{name}'. " + (f"Did you mean '{near[0]}'?" if near else listed))
+    if near := get_close_matches(str(name), names, n=1):
+        hint = f"Did you mean '{near[0]}'?"
+    else:
+        hint = f"Choose from: {', '.join(names[:MOST_CHOICES])}." if names else "There are none."
+    return HauloutError(f"Unknown {what} '{name}'. {hint}")
+
+
+def check_names(what: str, names: Iterable[object], choices: Collection[object]) -> None:
+    """Refuse the first name that is not among the choices."""
+    for name in names:
+        if name not in choices:
+            raise unknown(what, name, choices)
 
 
 @contextmanager

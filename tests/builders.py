@@ -12,7 +12,9 @@ import haulout
 from haulout.inference.model.fitted import Model, Range, Trip
 from haulout.inference.model.place import Place
 from haulout.inference.model.spec import Spec
+from haulout.inference.reading import fixes
 from haulout.landscapes.sphere import destination
+from haulout.options.groups import ReadingOptions
 
 COLONY = (10.0, -20.0)
 TRUTH = {
@@ -120,10 +122,14 @@ def argos_track(rng, start, n=600, outliers=0.0):
     truth = pd.DataFrame(path, columns=["lon", "lat"]).assign(
         time=pd.date_range("2020-01-01", periods=len(path), freq="10min")
     )
-    fixes = truth.iloc[np.sort([0, len(truth) - 1, *rng.choice(len(truth), n, replace=False)])].drop_duplicates()
-    quality = rng.choice(list("310AB"), len(fixes))
+    seen = truth.iloc[np.sort([0, len(truth) - 1, *rng.choice(len(truth), n, replace=False)])].drop_duplicates()
+    quality = rng.choice(list("310AB"), len(seen))
     size = pd.Series(quality).map({"3": 0.3, "1": 1.2, "0": 3, "A": 2, "B": 6}).to_numpy()
-    error = size * rng.normal(size=(2, len(fixes))) / np.sqrt(rng.chisquare(5, len(fixes)) / 5)
-    error *= np.where(rng.random(len(fixes)) < outliers, 300, 1)
-    lon, lat = destination(fixes["lon"].to_numpy(), fixes["lat"].to_numpy(), np.arctan2(*error), np.hypot(*error))
-    return truth, fixes.assign(id="a", lc=quality, lon=lon, lat=lat)
+    error = size * rng.normal(size=(2, len(seen))) / np.sqrt(rng.chisquare(5, len(seen)) / 5)
+    error *= np.where(rng.random(len(seen)) < outliers, 300, 1)
+    lon, lat = destination(seen["lon"].to_numpy(), seen["lat"].to_numpy(), np.arctan2(*error), np.hypot(*error))
+    return truth, seen.assign(id="a", lc=quality, lon=lon, lat=lat)
+
+
+def read_fixes(sources, **options):
+    return fixes.read_fixes(sources, ReadingOptions(**options))

@@ -10,7 +10,7 @@ from builders import toy_tracks, zones_of
 
 import haulout
 from haulout import cli
-from haulout.scenarios import reports
+from haulout.scenarios.reports import reports
 
 HERE = "tracks.csv --colony 10,-20"
 

@@ -1,16 +1,14 @@
 """Labelling tracks as intensive or extensive search, and gathering the labels into bouts."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from haulout.errors import HauloutError, check_seed
+from haulout.errors import HauloutError
 from haulout.inference.classifiers import search_indices
 from haulout.inference.classifiers.partial_sum import (
-    LEVEL,
-    Statistic,
     best_epsilon,
     intensity,
     partial_sum,
@@ -23,17 +21,16 @@ from haulout.inference.preparation.regular import choose_step, clean, regularise
 from haulout.inference.preparation.steps import moves
 from haulout.inference.reading.fixes import leave_out, read_fixes
 from haulout.landscapes.sphere import RADIUS_KM, distance_km, lon_lat, unit_vectors
-from haulout.support.display import Shown, counted
-from haulout.support.settings import one_of
+from haulout.options.commands import SCALE_OPTIONS, ClassifyOptions, Method
+from haulout.support.findings import Result, counted
 from haulout.support.times import days_since_1970, parse_duration
 
-Method = Literal["partial-sum", "moving-average", "first-passage", "residence-time", "fractal"]
 FEWEST_STEPS = 8
 WINDOW = 9
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Classified(Shown):
+class Classified(Result):
     """Tracks labelled by search mode.
 
     Attributes
@@ -83,38 +80,17 @@ class Classified(Shown):
             lines.append(f"Too short to use: {', '.join(short)}.")
         return lines
 
-    def _table(self) -> pd.DataFrame:
+    @property
+    def main_table(self) -> pd.DataFrame:
         return self.animals
 
 
-def classify_tracks(
-    tracks: Any,
-    *,
-    method: Method = "partial-sum",
-    statistic: Statistic = "speed",
-    epsilon: int | None = None,
-    level: float = LEVEL,
-    window: int | None = None,
-    radius_km: float | None = None,
-    step: Any = None,
-    seed: int = 1,
-    **reading: Any,
-) -> Classified:
-    """Label tracks. Argos fixes are filtered to a regular step; GPS fixes keep their times unless given `step`."""
-    one_of("method", method, Method)
-    one_of("statistic", statistic, Statistic)
-    check_seed(seed)
-    if not 0 < level <= 1:
-        raise HauloutError(f"The level must be above 0 and at most 1, not {level}.")
-    applies = {"partial-sum": "epsilon", "moving-average": "window", "fractal": "window"}.get(method, "radius_km")
-    for name, value in {"epsilon": epsilon, "window": window, "radius_km": radius_km}.items():
-        if value is not None and name != applies:
-            raise HauloutError(f"{method} takes {applies}, not {name}.")
-        if value is not None and not (0 < value < 1e6 and (name == "radius_km" or value == int(value))):
-            raise HauloutError(f"{name} must be above 0 and under a million, and a count of steps must be whole.")
-    if statistic != "speed" and method != "partial-sum":
-        raise HauloutError(f"Only the partial sum takes a statistic; {method} has its own index.")
-    fixes = read_fixes(getattr(tracks, "tracks", tracks), **reading)
+def classify_tracks(options: ClassifyOptions) -> Classified:
+    """Label tracks. Argos fixes are filtered to a regular step; GPS fixes keep their times unless given a step."""
+    method, statistic, epsilon, level = options.method, options.statistic, options.epsilon, options.level
+    window, radius_km, step, seed = options.window, options.radius_km, options.step, options.seed
+    applies = SCALE_OPTIONS[method]
+    fixes = read_fixes(getattr(options.tracks, "tracks", options.tracks), options)
     rows = _steps(fixes, step)
     records = [record for _, record in rows[rows["speed"].notna()].groupby("animal_id", sort=False)]
     table, chances = pd.DataFrame(), [np.nan] * len(records)

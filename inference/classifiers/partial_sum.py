@@ -1,15 +1,13 @@
 """The partial-sum classifier: turning points of a cumulative sum mark changes in the way of searching."""
 
-from typing import Literal
-
 import numpy as np
 import pandas as pd
 
+from haulout.options.commands import Statistic
 from haulout.support.compiling import compiled
 
-Statistic = Literal["speed", "turn", "combined"]
 EPSILONS = (1, 2, 3, 5, 8, 12, 20, 30, 50, 80, 120, 200)
-SURROGATES, TEST_STEPS, BURN_IN, LEVEL = 199, 4096, 100, 0.025
+SURROGATES, TEST_STEPS, BURN_IN = 199, 4096, 100
 
 
 def intensity(speed: np.ndarray, turn: np.ndarray, statistic: Statistic) -> np.ndarray:

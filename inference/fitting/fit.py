@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from haulout.errors import HauloutError, check_count, check_seed
+from haulout.errors import HauloutError, check_count
 from haulout.inference.fitting.design import Design
 from haulout.inference.fitting.estimates import Uncertainty, natural_table
 from haulout.inference.fitting.likelihood import Likelihood
@@ -16,7 +16,7 @@ from haulout.inference.fitting.optimise import Optimum, climb, in_order, random_
 from haulout.inference.fitting.problem import Problem
 from haulout.inference.model.fitted import FEWEST_ANIMALS, Model
 from haulout.inference.preparation.preparing import TRACK_COLUMNS, Prepared
-from haulout.support.display import Shown, counted
+from haulout.support.findings import Result, counted
 from haulout.support.threads import in_threads
 
 SAME_OPTIMUM = 0.01
@@ -24,7 +24,7 @@ SEARCH_ROWS = 30_000  # On more rows than twice this, the starts first climb on 
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Fit(Shown):
+class Fit(Result):
     """A fitted model with its estimates, decoded states and checks.
 
     Attributes
@@ -160,14 +160,14 @@ class Fit(Shown):
             )
         return lines
 
-    def _table(self) -> pd.DataFrame:
+    @property
+    def main_table(self) -> pd.DataFrame:
         return self.estimates
 
 
 def best_optimum(design: Design, starts: int, seed: int, threads: int | None) -> tuple[Optimum, int]:
     """The best of many climbs, and how many reached it. Optima with their states in the stated order come first."""
     check_count("starts", starts)
-    check_seed(seed)
     sample = design
     if len(design.opening) > 2 * SEARCH_ROWS:
         trip = np.cumsum(design.opening != 0)

@@ -12,7 +12,9 @@ from haulout.inference.preparation.filtering import error_axes
 from haulout.inference.preparation.regular import choose_step, clean, regularise
 from haulout.inference.preparation.trips import Rules, describe, split
 from haulout.inference.reading.fixes import leave_out, read_fixes
-from haulout.support.display import Shown, counted
+from haulout.options.groups import PreparingOptions
+from haulout.options.sources import Position, TrackSource
+from haulout.support.findings import Result, counted
 from haulout.support.times import parse_duration, spell_duration
 
 TRACK_COLUMNS = ["animal_id", "trip_id", "time", "lon", "lat"]
@@ -20,7 +22,7 @@ RADIUS = "ashore_radius_km"  # Carried in the tracks, so that reading them back 
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Prepared(Shown):
+class Prepared(Result):
     """Trips at a regular step.
 
     Attributes
@@ -72,31 +74,21 @@ class Prepared(Shown):
         )
         return [found, *self.notes]
 
-    def _table(self) -> pd.DataFrame:
+    @property
+    def main_table(self) -> pd.DataFrame:
         return self.trips
 
 
-def prepare_tracks(
-    tracks: Any,
-    *,
-    colony: Any = None,
-    step: Any = None,
-    radius_km: float | None = None,
-    shortest_trip: Any = None,
-    **reading: Any,
-) -> Prepared:
-    """Read, filter and split tag data. `reading` takes the options of `read_fixes`."""
+def prepare_tracks(tracks: TrackSource, colony: "Position | None", options: PreparingOptions) -> Prepared:
+    """Read, filter and split tag data."""
+    place = None if colony is None else parse_colony(colony)
     if isinstance(tracks, Prepared):
-        if any(value for value in (step, radius_km, shortest_trip, *reading.values())) or (
-            colony is not None and parse_colony(colony) != tracks.colony
-        ):
+        if any(PreparingOptions.within(options).as_table().values()) or place not in (None, tracks.colony):
             raise HauloutError("These tracks are already prepared. Give the options for reading them to prepare().")
         return tracks
-    if radius_km is not None and not radius_km > 0:
-        raise HauloutError(f"The colony's radius must be above 0 km, not {radius_km}.")
-    place = None if colony is None else parse_colony(colony)
-    step_days = None if step is None else parse_duration(step, "step")
-    fixes = read_fixes(tracks, **reading)
+    radius_km, shortest_trip = options.radius_km, options.shortest_trip
+    step_days = None if options.step is None else parse_duration(options.step, "step")
+    fixes = read_fixes(tracks, options)
     if radius_km or shortest_trip:  # Rules for splitting were given, so any trips in the file are set aside.
         fixes = fixes.drop(columns=["trip_id", RADIUS], errors="ignore")
     cleaned, notes = clean(fixes), [_columns_note(fixes)]

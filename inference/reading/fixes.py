@@ -11,9 +11,11 @@ from haulout.errors import HauloutError, check_count, reading, unknown
 from haulout.inference.reading.cells import degrees, labels, numbers, refuse, typed
 from haulout.inference.reading.columns import match_columns
 from haulout.inference.reading.tables import read_table
-from haulout.inference.reading.times import DateOrder, read_times
+from haulout.inference.reading.times import read_times
 from haulout.landscapes.sphere import wrap
-from haulout.support.settings import listed, one_of
+from haulout.options.groups import DateOrder, ReadingOptions
+from haulout.options.sources import TrackSource
+from haulout.support.settings import listed
 
 STANDARD = ["file", "row", "animal_id", "trip_id", "time", "lon", "lat", "quality", "reason"]
 ELLIPSE = ["semi_major", "semi_minor", "orientation"]
@@ -22,38 +24,17 @@ THOUSANDS = "^([1-9][0-9]{0,2})[,.'’ \u00a0\u202f]([0-9]{3})$"
 GPS_QUALITIES = r"G|GPS|FASTGPS|F|[4-9]|1\d"  # Fastloc tags give the number of satellites.
 
 
-def read_fixes(
-    sources: Any,
-    *,
-    columns: Mapping[str, str] | None = None,
-    date_order: DateOrder | None = None,
-    timezone: str | None = None,
-    crs: Any = None,
-    where: Mapping[str, Any] | None = None,
-) -> pd.DataFrame:
-    """Read tag files or DataFrames. Rows come back by animal and time; `reason` is empty on those that can be used.
-
-    Parameters
-    ----------
-    columns
-        Column names by role, such as ``{"animal": "Ring"}``, where they are not recognised.
-    date_order
-        "dmy", "mdy" or "ymd", where the dates do not settle it.
-    timezone
-        The zone of times that state none. UTC by default.
-    crs
-        The coordinate system of projected positions.
-    where
-        Keep only the rows with these values, such as ``{"sex": "female"}``.
-    """
-    if date_order:
-        one_of("date order", date_order, DateOrder)
+def read_fixes(sources: TrackSource, options: ReadingOptions) -> pd.DataFrame:
+    """Read tag files or DataFrames. Rows come back by animal and time; `reason` is empty on those that can be used."""
     given = listed(sources)
     if not given:
         raise HauloutError("No tracks were given.")
     names = [str(source) if isinstance(source, str | Path) else f"table {i + 1}" for i, source in enumerate(given)]
     tables, roles = zip(
-        *(_read(*pair, columns or {}, date_order, timezone, crs) for pair in zip(given, names, strict=True)),
+        *(
+            _read(*pair, options.columns or {}, options.date_order, options.timezone, options.crs)
+            for pair in zip(given, names, strict=True)
+        ),
         strict=True,
     )
     stems = [Path(name.removesuffix(".gz")).stem for name in names]
@@ -62,7 +43,7 @@ def read_fixes(
             table["animal_id"] = pd.Series(stem if stems.count(stem) == 1 else name, table.index, "string")
     check_count("rows", sum(map(len, tables)), "Split the data.")
     fixes = pd.concat(tables, ignore_index=True)
-    for column, wanted in (where or {}).items():
+    for column, wanted in (options.where or {}).items():
         leave_out(fixes, ~_matches(fixes, column, wanted, roles[0]), "not selected")
     usable = fixes[fixes["reason"] == ""]
     leave_out(fixes, usable.duplicated(["animal_id", "time", "lon", "lat"]), "duplicate")

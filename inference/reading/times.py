@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 from dateutil import parser
 
 from haulout.errors import HauloutError
+from haulout.options.groups import DateOrder
 
-DateOrder = Literal["dmy", "mdy", "ymd"]
 _CLOCK = (
     r"(?i)^(?P<before>.*?)T?(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?\s*"
     r"(?P<half>[ap]\.?m\.?)?\s*(?P<utc>Z|UTC|GMT)?\s*(?P<offset>[+-]\d\d(?::?\d\d)?)?(?P<after>(?:[\s,].*)?)$"

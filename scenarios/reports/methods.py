@@ -8,7 +8,7 @@ from haulout.scenarios.study.plan import Plan
 from haulout.simulator.engine.coast import DRAWS
 from haulout.simulator.engine.departures import one_season
 from haulout.simulator.engine.simulator import World
-from haulout.support.display import counted
+from haulout.support.findings import counted
 from haulout.support.times import spell_duration
 
 REFERENCES = {

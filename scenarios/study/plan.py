@@ -112,7 +112,7 @@ def make_plan(study: Study, threads: int | None) -> tuple[Plan, Fit | None]:
     prepared = None
     if study.tracks is not None:
         tagged = next((colony.position for colony in study.colonies.values()), None)
-        prepared = prepare_tracks(study.tracks, colony=tagged, **study.reading.model_dump(exclude_none=True))
+        prepared = prepare_tracks(study.tracks, tagged, study.reading)
     given = list({_key(scenario.model): scenario.model for scenario in study.scenarios.values()}.values())
     sources, fits = zip(*(_source(model, study, prepared, threads) for model in given), strict=True)
     which = {

@@ -20,7 +20,7 @@ from haulout.scenarios.study.plan import Plan
 from haulout.scenarios.study.replicate import outings
 from haulout.scenarios.study.study_file import BASELINE
 from haulout.simulator.results.simulation import Simulation
-from haulout.support.display import Shown, counted
+from haulout.support.findings import Result, counted
 from haulout.support.times import from_days
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ VALUES = ["estimate", "low", "high", "observed"]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Answers(Shown):
+class Answers(Result):
     """The results of a study.
 
     In every table, `estimate` is the mean of the steady runs, which use the fit to all animals; `monte_carlo_error`
@@ -270,7 +270,8 @@ class Answers(Shown):
             ),
         }
 
-    def _table(self) -> pd.DataFrame:
+    @property
+    def main_table(self) -> pd.DataFrame:
         return self.ranking
 
 

@@ -12,9 +12,9 @@ from pydantic import Field, PositiveFloat, field_validator
 
 from haulout.errors import HauloutError, check_count
 from haulout.inference.preparation.colony import parse_colony
-from haulout.inference.reading.times import DateOrder
 from haulout.landscapes.ocean.land import is_raster
 from haulout.landscapes.rasters.layers import Layer
+from haulout.options.groups import PreparingOptions
 from haulout.simulator.engine.departures import Departures
 from haulout.support.settings import Settings, listed, merged, read_toml
 
@@ -74,19 +74,6 @@ class Scenario(Settings):
     closure: Closure | None = None
 
 
-class Reading(Settings):
-    """How to read and prepare the tracks, as for `prepare`."""
-
-    step: str | None = None
-    radius_km: PositiveFloat | None = None
-    shortest_trip: str | None = None
-    columns: dict[str, str] | None = None
-    date_order: DateOrder | None = None
-    timezone: str | None = None
-    crs: str | None = None
-    where: dict[str, Any] | None = None
-
-
 class Study(Scenario):
     """A study. See docs/studies.md for the keys."""
 
@@ -94,7 +81,7 @@ class Study(Scenario):
     title: str = "Study"
     note: str = ""
     tracks: Any = None
-    reading: Reading = Reading()
+    reading: PreparingOptions = PreparingOptions()
     zones: Any = None
     zone_name: str | None = None
     land: Any = None

@@ -22,7 +22,7 @@ from haulout.simulator.engine.simulator import World
 from haulout.simulator.results.maps import AREA_SHARES
 from haulout.simulator.results.simulation import with_dates
 from haulout.simulator.results.visits import Outing, zone_figures
-from haulout.support.display import Shown, counted
+from haulout.support.findings import Result, counted
 from haulout.support.threads import in_threads
 
 MOST_FOLDS, STARTS = 20, 4
@@ -30,7 +30,7 @@ KERNEL, DISTANCE = "kernel map", "distance map"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Validation(Shown):
+class Validation(Result):
     """Scores of maps on held-out animals.
 
     Attributes
@@ -89,7 +89,8 @@ class Validation(Shown):
             "Of the held-out fixes, {:.0%} lie inside its 50% area and {:.0%} inside its 95% area.".format(*inside),
         ]
 
-    def _table(self) -> pd.DataFrame:
+    @property
+    def main_table(self) -> pd.DataFrame:
         return self.scores
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from haulout.errors import HauloutError, check_count, check_seed
+from haulout.errors import HauloutError, check_count
 from haulout.landscapes.sphere import RADIUS_KM, wrap
 from haulout.simulator.engine import arrays
 from haulout.simulator.engine.arrays import TICKS, Seals, Tallies
@@ -31,7 +31,6 @@ class Run:
 
 def seal_keys(seed: int, stream: str, seals: np.ndarray, trip: int = 0) -> np.ndarray:
     """The key of each seal's random numbers. It depends on nothing but these arguments."""
-    check_seed(seed)
     root = np.random.SeedSequence([seed, zlib.crc32(stream.encode()), trip]).generate_state(1, np.uint64)
     return bits(root, seals.astype(np.uint64))
 

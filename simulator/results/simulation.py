@@ -14,7 +14,7 @@ from haulout.simulator.engine.population import run
 from haulout.simulator.engine.simulator import World
 from haulout.simulator.results.maps import densities, map_dataset, utilisation_areas
 from haulout.simulator.results.visits import EVENTS, Outing, zone_figures, zone_quantiles
-from haulout.support.display import Shown, counted
+from haulout.support.findings import Result, counted
 from haulout.support.times import from_days, spell_duration
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ PERCENTILES = np.arange(1, 101) / 100
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Simulation(Shown):
+class Simulation(Result):
     """Simulated seals. Tables and maps are made when first asked for."""
 
     outing: Outing
@@ -214,7 +214,8 @@ class Simulation(Shown):
         )
         return [made, *missed, *self.likeness, *self.cautions]
 
-    def _table(self) -> pd.DataFrame:
+    @property
+    def main_table(self) -> pd.DataFrame:
         return self.zones if len(self.zones) else self.trips.head(10)
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from builders import COLONY, argos_track, there_and_back, track_at
+from builders import COLONY, argos_track, read_fixes, there_and_back, track_at
 
 import haulout
 from haulout import HauloutError
@@ -9,7 +9,6 @@ from haulout.inference.preparation import kalman
 from haulout.inference.preparation.filtering import Walk
 from haulout.inference.preparation.regular import clean
 from haulout.inference.preparation.steps import moves
-from haulout.inference.reading.fixes import read_fixes
 from haulout.landscapes.sphere import course, distance_km
 from haulout.support.times import days_since_1970
 

@@ -8,12 +8,11 @@ import geopandas
 import numpy as np
 import pandas as pd
 import pytest
-from builders import COLONY, there_and_back, track_at
+from builders import COLONY, read_fixes, there_and_back, track_at
 
 import haulout
 from haulout import HauloutError
 from haulout.inference.reading import datasets
-from haulout.inference.reading.fixes import read_fixes
 
 CLEAN = track_at(there_and_back(), hours=7).round({"lon": 5, "lat": 5})
 

@@ -1,0 +1,164 @@
+"""Each command's options. A class's docstring is the command's line in `haulout --help`."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from haulout.errors import HauloutError
+from haulout.options.declaring import About, Options
+from haulout.options.groups import (
+    EnvironmentOptions,
+    OutOption,
+    PopulationOptions,
+    PreparingOptions,
+    ReadingOptions,
+    SeedOption,
+    StepOption,
+    ThreadsOption,
+    YearOption,
+    ZoneOptions,
+)
+from haulout.options.sources import File, ModelSource, Position, SpecSource, TrackSource
+
+if TYPE_CHECKING:
+    from haulout.support.settings import Table
+
+Method = Literal["partial-sum", "moving-average", "first-passage", "residence-time", "fractal"]
+Statistic = Literal["speed", "turn", "combined"]
+MODELS = "default, michelot, persist-and-aim, two-state, three-state, partial-sum, or a TOML file."
+LARGEST_SCALE = 1_000_000  # of a classifier, in steps or km
+
+# The one option that sets the scale at which each classifier looks.
+SCALE_OPTIONS: dict[Method, str] = {
+    "partial-sum": "epsilon",
+    "moving-average": "window",
+    "fractal": "window",
+    "first-passage": "radius_km",
+    "residence-time": "radius_km",
+}
+
+
+@dataclass(frozen=True)
+class TracksArgument(Options):
+    tracks: Annotated[
+        "TrackSource",
+        About(
+            "Tag files: delimited text, Excel, Parquet or points. Python also takes DataFrames and prepared tracks.",
+            "TRACKS...",
+            repeatable=True,
+        ),
+    ]
+
+
+@dataclass(frozen=True)
+class PrepareOptions(PreparingOptions, OutOption, TracksArgument):
+    """Turn raw tag files into regular foraging trips."""
+
+    colony: Annotated[
+        "Position | None",
+        About("The colony's longitude and latitude. Proposed from the data if not given.", "LON,LAT"),
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitOptions(ThreadsOption, SeedOption, EnvironmentOptions, PrepareOptions):
+    """Fit a movement model to tracks, raw or prepared."""
+
+    model: Annotated[
+        "SpecSource | list[SpecSource]",
+        About(f"{MODELS} Several are compared by AIC, and the first is kept.", "NAME_OR_FILE", repeatable=True),
+    ] = "default"
+    from_steps: Annotated[bool, About("The table holds steps and turns computed elsewhere, not positions.")] = False
+    starts: Annotated[int, About("Sets of random starting values to try.", "N", least=1, limit="starts")] = 20
+    bootstrap: Annotated[
+        int | None,
+        About("Refits to resampled animals: 200, or none above 100,000 steps.", "N", least=0, limit="replicates"),
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClassifyOptions(SeedOption, ReadingOptions, StepOption, OutOption, TracksArgument):
+    """Label tracks as intensive or extensive search."""
+
+    method: Annotated[
+        Method, About("partial-sum, moving-average, first-passage, residence-time or fractal.", "NAME")
+    ] = "partial-sum"
+    statistic: Annotated[Statistic, About("For the partial sum: speed, turn or combined.", "NAME")] = "speed"
+    epsilon: Annotated[
+        int | None,
+        About(
+            "Steps that confirm a turning point of the partial sum. Chosen from the data if not given.",
+            "N",
+            above=0,
+            below=LARGEST_SCALE,
+        ),
+    ] = None
+    level: Annotated[float, About("The p-value at which the partial sum finds transitions.", "P", above=0, most=1)] = (
+        0.025
+    )
+    window: Annotated[
+        int | None,
+        About("Steps in the window of moving-average or fractal; 9 if not given.", "N", above=0, below=LARGEST_SCALE),
+    ] = None
+    radius_km: Annotated[
+        float | None,
+        About(
+            "The circle of first-passage or residence-time. Chosen from the data if not given.",
+            "KM",
+            above=0,
+            below=LARGEST_SCALE,
+        ),
+    ] = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        own = SCALE_OPTIONS[self.method]
+        for name in SCALE_OPTIONS.values():
+            if name != own and getattr(self, name) is not None:
+                raise HauloutError(f"{self.method} takes {own}, not {name}.")
+        if self.statistic != "speed" and self.method != "partial-sum":
+            raise HauloutError(f"Only the partial sum takes a statistic; {self.method} has its own index.")
+
+
+@dataclass(frozen=True)
+class SimulateOptions(PopulationOptions, OutOption):
+    """Simulate a population from a fitted model."""
+
+    model: Annotated[
+        "ModelSource", About("A model.json from fit, or kerguelen. Python also takes a Fit or a Model.", "MODEL")
+    ]
+    seals: Annotated[int, About("Seals to simulate.", "N", least=1, limit="seals")] = 10_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class ValidateOptions(ThreadsOption, SeedOption, YearOption, ZoneOptions, EnvironmentOptions, PrepareOptions):
+    """Score a model's maps on animals left out of its fit."""
+
+    model: Annotated["SpecSource", About(MODELS, "NAME_OR_FILE")] = "default"
+    seals: Annotated[int, About("Seals to simulate for each fold.", "N", least=1, limit="seals")] = 20_000
+
+
+@dataclass(frozen=True)
+class RunOptions(ThreadsOption, OutOption):
+    """Run a study: scenarios, uncertainty and a ranking of zones."""
+
+    study: Annotated[
+        "File | Table", About("The study file. Python also takes a dictionary with the same keys.", "STUDY.toml")
+    ]
+    _: KW_ONLY
+    scheduler: Annotated[
+        "str | None", About("A Dask scheduler on which to run the replicates, in place of local threads.", "ADDRESS")
+    ] = None
+
+
+@dataclass(frozen=True)
+class DemoOptions(ThreadsOption):
+    """Write an example study, with simulated tracks, and run it."""
+
+    out: Annotated["File", About("The folder for the example and its results.", "DIR", flag="--out/-o")] = (
+        "haulout-demo"
+    )
+    _: KW_ONLY
+    example: Annotated[
+        Literal["ranking", "ice", "closure"],
+        About("ranking (three candidate areas), ice (an ice retreat) or closure (a sweep of closures).", "NAME"),
+    ] = "ranking"

@@ -1,0 +1,178 @@
+"""The groups of options that several commands, or a command and a study file, share."""
+
+import datetime
+import re
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from haulout.errors import HauloutError
+from haulout.options.declaring import About, Options
+from haulout.options.sources import CrsSource, Date, Duration, File, LandSource, VectorSource
+
+DateOrder = Literal["dmy", "mdy", "ymd"]
+FIRST_YEAR = 1900
+LAST_YEAR = 2200
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutOption(Options):
+    out: Annotated["File | None", About("The folder for the results and their report.", "DIR", flag="--out/-o")] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SeedOption(Options):
+    seed: Annotated[int, About("The seed of the random numbers.", "N", least=0, below=2**63)] = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class ThreadsOption(Options):
+    threads: Annotated[int | None, About("Threads to use. All cores if not given.", "N", least=1, limit="threads")] = (
+        None
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadingOptions(Options):
+    """How to read tag files."""
+
+    columns: Annotated[
+        dict[str, str] | None,
+        About(
+            "Column names by role, where they are not recognised, such as animal=Ring.", "ROLE=NAME", flag="--column"
+        ),
+    ] = None
+    date_order: Annotated[
+        DateOrder | None, About("The order of day, month and year, if no row settles it: dmy, mdy or ymd.", "ORDER")
+    ] = None
+    timezone: Annotated[
+        "str | datetime.tzinfo | None", About("The zone of times that state none. UTC if not given.", "ZONE")
+    ] = None
+    crs: Annotated["CrsSource | None", About("The coordinate system of projected positions.", "EPSG:CODE")] = None
+    where: Annotated[
+        dict[str, object] | None, About("Keep only the rows with these values, such as sex=female.", "COLUMN=VALUE")
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class StepOption(Options):
+    step: Annotated[
+        "Duration | None", About("The time step, such as 6h. Chosen from the data if not given.", "TIME")
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class PreparingOptions(ReadingOptions, StepOption):
+    """How to read tag files and cut them into trips."""
+
+    radius_km: Annotated[
+        float | None,
+        About("An animal this near the colony is ashore. Chosen from the data if not given.", "KM", above=0),
+    ] = None
+    shortest_trip: Annotated[
+        "Duration | None", About("The shortest trip to keep, such as 2h. Chosen from the data if not given.", "TIME")
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class LandOption(Options):
+    land: Annotated[
+        "LandSource | None",
+        About("global (the default for a fit), none (for birds), polygons or a raster.", "LAND"),
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class EnvironmentOptions(LandOption):
+    """What the animals can sense."""
+
+    layers: Annotated[
+        dict[str, object] | None,
+        About("Raster layers by name, such as sst=sst.nc:sst.", "NAME=FILE[:VARIABLE]", flag="--layer"),
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ZoneOptions(Options):
+    """The areas whose use is measured."""
+
+    zones: Annotated["VectorSource | None", About("The zones, as polygons.", "FILE")] = None
+    zone_name: Annotated[str | None, About("The column that names the zones.", "COLUMN")] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class MapOptions(Options):
+    """The grid on which time at sea is mapped."""
+
+    cell_km: Annotated[
+        float | None, About("The map's cell size. About a hundredth of the longest range if not given.", "KM", above=0)
+    ] = None
+    extent_km: Annotated[
+        float | None,
+        About("How far the map reaches from the colony. Far enough for the trips if not given.", "KM", above=0),
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class YearOption(Options):
+    year: Annotated[
+        int | None,
+        About("The year of the first departure. A dated layer needs it.", "YEAR", least=FIRST_YEAR, most=LAST_YEAR),
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class DepartureOptions(YearOption):
+    """Changes to when and how the fitted trips leave."""
+
+    departure: Annotated["Date | None", About("One departure date for all seals.", "YYYY-MM-DD", key="date")] = None
+    bearing: Annotated[float | None, About("One bearing for all seals; 180 is south.", "DEGREES")] = None
+    shift_days: Annotated[float, About("Days to add to every departure.", "DAYS", least=-366, most=366)] = 0
+    mix: Annotated[
+        dict[str, dict[str, float]] | None,
+        About("The population's shares by a covariate, such as sex=female:0.7,male:0.3.", "COLUMN=SHARES"),
+    ] = None
+    repeat: Annotated[bool | None, About("Go out again after time ashore.")] = None
+    until: Annotated["Date | None", About("The last day on which a repeated trip starts.", "YYYY-MM-DD")] = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.departure_time and self.year not in (None, self.departure_time.year):
+            raise HauloutError("A departure date fixes the year, so give one or the other.")
+        if self.until_time and self.repeat is False:
+            raise HauloutError("`until` ends a season of repeated trips, so it needs repeat = true.")
+        for column, shares in (self.mix or {}).items():
+            if min(shares.values(), default=0) < 0 or not sum(shares.values()):
+                raise HauloutError(f"The shares of {column} must be 0 or more, and cannot add up to zero.")
+
+    @property
+    def departure_time(self) -> datetime.datetime | None:
+        return _in_utc(self.departure)
+
+    @property
+    def until_time(self) -> datetime.datetime | None:
+        return _in_utc(self.until)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PopulationOptions(ThreadsOption, SeedOption, DepartureOptions, MapOptions, EnvironmentOptions, ZoneOptions):
+    """What `simulate` and a Mesa model both take."""
+
+    tracks: Annotated[int, About("How many seals' tracks to keep.", "N", least=0)] = 100
+    max_days: Annotated[
+        float | None,
+        About("The time limit of a trip. Five times the longest fitted if not given.", "DAYS", above=0, below=36_600),
+    ] = None
+
+
+def _in_utc(date: "Date | None") -> datetime.datetime | None:
+    if date is None:
+        return None
+    try:
+        if not re.match(r"\d{4}-\d\d-\d\d", str(date)):
+            raise ValueError("another order of day and month could be misread")
+        time = datetime.datetime.fromisoformat(str(date))
+    except ValueError:
+        raise HauloutError(f"Write the date '{date}' year first, like 2015-02-20.") from None
+    if not FIRST_YEAR <= time.year <= LAST_YEAR:
+        raise HauloutError(f"Write a date between {FIRST_YEAR} and {LAST_YEAR}, like 2015-02-20.")
+    return time.astimezone(datetime.UTC).replace(tzinfo=None) if time.tzinfo else time

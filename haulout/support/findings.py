@@ -1,0 +1,82 @@
+"""Findings, and the results that hold them. The terminal, summary.json and the report are three views of these."""
+
+import html
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+
+import pandas as pd
+
+Summary = dict[str, object]
+
+
+@dataclass(frozen=True)
+class Finding(ABC):
+    """Something that a result shows. Its fields hold the figures, and `str` says them in a sentence or two."""
+
+    @abstractmethod
+    def __str__(self) -> str: ...
+
+    @property
+    def caution(self) -> bool:
+        """Whether it is a reason to doubt the result."""
+        return False
+
+    def record(self) -> Summary:
+        """As summary.json holds it."""
+        kind = re.sub("(?<=.)([A-Z])", r"_\1", type(self).__name__).lower()
+        return {"kind": kind, "caution": self.caution, **asdict(self), "text": str(self)}
+
+
+@dataclass(frozen=True)
+class Caution(Finding):
+    """A finding that is always a reason for doubt."""
+
+    @property
+    def caution(self) -> bool:
+        return True
+
+
+@dataclass(frozen=True)
+class Note(Finding):
+    """A remark that has no figures of its own."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Result(ABC):
+    """What a command returns. It prints as its headline, and a notebook adds its main table."""
+
+    @property
+    @abstractmethod
+    def headline(self) -> list[Finding]:
+        """The main findings and cautions."""
+
+    @property
+    @abstractmethod
+    def summary(self) -> Summary:
+        """The main figures, as summary.json holds them."""
+
+    @property
+    @abstractmethod
+    def main_table(self) -> pd.DataFrame: ...
+
+    def __repr__(self) -> str:
+        return "\n".join(sentences(self.headline))
+
+    def _repr_html_(self) -> str:
+        paragraphs = "".join(f"<p>{html.escape(sentence)}</p>" for sentence in sentences(self.headline))
+        return paragraphs + self.main_table.to_html(max_rows=40, na_rep="", float_format="{:.4g}".format)
+
+
+def sentences(findings: Iterable[Finding]) -> list[str]:
+    return [str(finding) for finding in findings]
+
+
+def counted(number: int, noun: str) -> str:
+    """A number and its noun, such as "1 trip" or "1,200 trips"."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
