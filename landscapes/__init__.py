@@ -1,1 +1,1 @@
-"""The ocean: geometry on the sphere, the grid, land, raster layers and zones."""
+"""The world that animals move in. Each part builds only on earlier ones: sphere, grid, vectors, rasters, ocean."""

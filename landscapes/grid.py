@@ -6,12 +6,30 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from haulout.errors import HauloutError, check_count
-from haulout.landscapes.sphere import KM_PER_DEGREE, RADIUS_KM, wrap
+from haulout.landscapes.sphere import KM_PER_DEGREE, RADIUS_KM, unit_vectors, wrap
+
+# Cell heights in degrees, from a millionth to 5. Each divides 90, so that rows end exactly at the poles.
+ROUND_HEIGHTS = np.outer(10.0 ** np.arange(-6, 1), [1, 2, 2.5, 5]).ravel()
+# A cell spans a whole number of its heights in longitude, which keeps it roughly square on the ground.
+MAX_ASPECT = 6  # That number would grow without bound towards a pole.
+ASPECT_ROUNDING = 0.25  # It is rounded down unless this near the next, so cells err on the narrow side.
+ROW_TOLERANCE = 1e-9  # in rows: rounding must not add a row beyond a pole
+FULL_CIRCLE = 360 - 1e-6  # A span of longitude above this circles the globe, allowing for rounding.
 
 
 @dataclass(frozen=True)
 class Grid:
-    """Cells in rows from south to north. Longitudes rise from `west` and may pass 180°."""
+    """Cells in rows from south to north. Longitudes rise from `west` and may pass 180°.
+
+    Attributes
+    ----------
+    west, south
+        The outer corner of the first cell, in degrees.
+    dlon, dlat
+        The size of a cell, in degrees.
+    nx, ny
+        The numbers of columns and rows.
+    """
 
     west: float
     south: float
@@ -26,24 +44,15 @@ class Grid:
         if not cell_km > 0:
             raise HauloutError(f"The cell size must be above 0 km, not {cell_km}.")
         lon, lat = np.array(colonies, float).T
-        sizes = np.outer(10.0 ** np.arange(-6, 1), [1, 2, 2.5, 5]).ravel()
-        dlat = float(sizes[np.abs(np.log(sizes * KM_PER_DEGREE / cell_km)).argmin()])
-        dlon = dlat * min(int(1 / math.cos(math.radians(lat[0])) + 0.25), 6)
-        arc = radius_km / KM_PER_DEGREE
-        south = math.floor(max(lat.min() - arc, -90) / dlat + 1e-9)
-        ny = math.ceil(min(lat.max() + arc, 90) / dlat - 1e-9) - south
-        half = round(180 / dlon)
-        dlon = 180 / half
-        left, right = -half, half
-        if np.abs(lat).max() + arc < 90:
-            spread = np.degrees(np.arcsin(math.sin(math.radians(arc)) / np.cos(np.radians(lat))))
-            gap = wrap(lon - lon[0])
-            left, right = math.floor((gap - spread).min() / dlon), math.ceil((gap + spread).max() / dlon)
-            if right - left >= 2 * half:
-                left, right = -half, half
-        check_count("map cells", (right - left) * ny, "Use a larger cell size.")
+        radius_degrees = radius_km / KM_PER_DEGREE
+        dlat = _cell_height(cell_km)
+        dlon = _cell_width(dlat, lat[0])
+        first_row, ny = _rows(lat, radius_degrees, dlat)
+        first_column, nx = _columns(lon, lat, radius_degrees, dlon)
+        check_count("map cells", nx * ny, "Use a larger cell size.")
         # Anchoring on the colony makes a study moved in longitude give the same map, moved.
-        return cls(float(lon[0] + left * dlon), south * dlat, dlon, dlat, right - left, ny)
+        west = float(lon[0] + first_column * dlon)
+        return cls(west=west, south=first_row * dlat, dlon=dlon, dlat=dlat, nx=nx, ny=ny)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -52,31 +61,43 @@ class Grid:
     @property
     def wraps(self) -> bool:
         """Whether the grid circles the globe."""
-        return self.nx * self.dlon > 360 - 1e-6
+        return self.nx * self.dlon > FULL_CIRCLE
 
     @property
     def bounds(self) -> tuple[float, float, float, float]:
-        return self.west, self.south, self.west + self.nx * self.dlon, self.south + self.ny * self.dlat
+        """The west, south, east and north edges."""
+        east = self.west + self.nx * self.dlon
+        north = self.south + self.ny * self.dlat
+        return self.west, self.south, east, north
 
     @property
     def lon(self) -> np.ndarray:
+        """The centre of each column."""
         return self.west + (np.arange(self.nx) + 0.5) * self.dlon
 
     @property
     def lat(self) -> np.ndarray:
+        """The centre of each row."""
         return self.south + (np.arange(self.ny) + 0.5) * self.dlat
+
+    @property
+    def centre_vectors(self) -> np.ndarray:
+        """The centre of each cell as a unit vector."""
+        return unit_vectors(self.lon[None, :], self.lat[:, None])
 
     @property
     def cell_area(self) -> np.ndarray:
         """True areas in km²."""
-        edges = np.sin(np.radians(self.south + np.arange(self.ny + 1) * self.dlat))
-        return np.broadcast_to((RADIUS_KM**2 * math.radians(self.dlon) * np.diff(edges))[:, None], self.shape)
+        row_edges = np.radians(self.south + np.arange(self.ny + 1) * self.dlat)
+        by_row = RADIUS_KM**2 * math.radians(self.dlon) * np.diff(np.sin(row_edges))
+        return np.broadcast_to(by_row[:, None], self.shape)
 
     @property
     def cell_radius_km(self) -> np.ndarray:
         """By row, a bound on the distance from a cell's centre to its corners."""
-        widest = np.cos(np.radians(np.maximum(np.abs(self.lat) - self.dlat / 2, 0)))
-        return KM_PER_DEGREE / 2 * np.hypot(self.dlat, self.dlon * widest)
+        widest_lat = np.maximum(np.abs(self.lat) - self.dlat / 2, 0)
+        width = self.dlon * np.cos(np.radians(widest_lat))
+        return KM_PER_DEGREE / 2 * np.hypot(self.dlat, width)
 
     def refined(self, factor: int) -> "Grid":
         """The same extent with each cell cut into factor × factor."""
@@ -84,7 +105,8 @@ class Grid:
 
     def cells(self, lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
         """The flat index of the cell that holds each point, or -1 outside the grid."""
-        x, y = (np.asarray(lon) - self.west) % 360 / self.dlon, (np.asarray(lat) - self.south) / self.dlat
+        x = (np.asarray(lon) - self.west) % 360 / self.dlon
+        y = (np.asarray(lat) - self.south) / self.dlat
         inside = (x < self.nx) & (y >= 0) & (y < self.ny)
         return np.where(inside, np.floor(y) * self.nx + np.floor(x), -1).astype(np.int64)
 
@@ -92,3 +114,39 @@ class Grid:
         """The values of the cells that hold the points."""
         cells = self.cells(lon, lat)
         return np.where(cells >= 0, values.ravel()[cells], outside)
+
+
+def _cell_height(cell_km: float) -> float:
+    """The round number of degrees that is nearest to a size, by ratio."""
+    misfit = np.abs(np.log(ROUND_HEIGHTS * KM_PER_DEGREE / cell_km))
+    return float(ROUND_HEIGHTS[misfit.argmin()])
+
+
+def _cell_width(dlat: float, lat: float) -> float:
+    """A width in degrees that makes cells roughly square at a latitude, and divides 180."""
+    square_aspect = 1 / math.cos(math.radians(lat))
+    aspect = min(int(square_aspect + ASPECT_ROUNDING), MAX_ASPECT)
+    return 180 / round(180 / (dlat * aspect))
+
+
+def _rows(lat: np.ndarray, radius_degrees: float, dlat: float) -> tuple[int, int]:
+    """The first row, counted from the equator, and the number of rows."""
+    south = max(lat.min() - radius_degrees, -90)
+    north = min(lat.max() + radius_degrees, 90)
+    first = math.floor(south / dlat + ROW_TOLERANCE)
+    end = math.ceil(north / dlat - ROW_TOLERANCE)
+    return first, end - first
+
+
+def _columns(lon: np.ndarray, lat: np.ndarray, radius_degrees: float, dlon: float) -> tuple[int, int]:
+    """The first column, counted from the first colony, and the number of columns."""
+    half_circle = round(180 / dlon)
+    misses_poles = np.abs(lat).max() + radius_degrees < 90
+    if misses_poles:
+        half_width = np.degrees(np.arcsin(math.sin(math.radians(radius_degrees)) / np.cos(np.radians(lat))))
+        gap = wrap(lon - lon[0])
+        first = math.floor((gap - half_width).min() / dlon)
+        end = math.ceil((gap + half_width).max() / dlon)
+        if end - first < 2 * half_circle:
+            return first, end - first
+    return -half_circle, 2 * half_circle

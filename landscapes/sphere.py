@@ -1,63 +1,91 @@
-"""Great circles on one sphere. Positions are in degrees; bearings are radians clockwise from north."""
+"""Great circles on one sphere. Positions are in degrees; bearings are radians clockwise from north.
 
-from typing import Any
+The functions broadcast as NumPy's do. Like NumPy's, they give a number for numbers and a pandas Series for a Series,
+so the results that callers use in those ways have no one type.
+"""
+
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
 from haulout.support.compiling import inlined
 
-RADIUS_KM = 6371.0088
+Numbers: TypeAlias = float | np.ndarray
+Alike = TypeVar("Alike", float, np.ndarray)  # numbers for numbers, and arrays for arrays
+
+RADIUS_KM = 6371.0088  # the Earth's mean radius
 KM_PER_DEGREE = RADIUS_KM * np.pi / 180
+SAME_POINT_RADIANS = 1e-14  # Rounding can put a point this far from itself, and that distance must come out as 0.
+FURTHEST_LAT = 90.001  # a pole, with room for the rounding in a file
+FURTHEST_LON = 720  # Files may count longitude on past 360°, as from 20° to 380°.
 
 
-def wrap(lon: Any) -> Any:
+def wrap(lon: Alike) -> Alike:
     """Longitudes in [-180, 180), unchanged to the last bit if they already are."""
     return lon - 360 * np.floor((lon + 180) / 360)
 
 
-def wrap_angle(radians: Any) -> Any:
+def wrap_angle(radians: Alike) -> Alike:
     """Angles in [-pi, pi)."""
     return (radians + np.pi) % (2 * np.pi) - np.pi
 
 
+def could_be_degrees(x: np.ndarray, y: np.ndarray) -> bool:
+    """Whether coordinates are small enough to be longitudes and latitudes."""
+    return bool(np.all(np.abs(y) <= FURTHEST_LAT) and np.all(np.abs(x) <= FURTHEST_LON))
+
+
 @inlined
-def towards(sin_lat: Any, cos_lat: Any, sin_gap: Any, cos_gap: Any, sin_to: Any, cos_to: Any) -> tuple[Any, Any, Any]:
-    """A target's (east, north, up) components as seen from a point, given the gap in longitude to it."""
-    return (
-        cos_to * sin_gap,
-        cos_lat * sin_to - sin_lat * cos_to * cos_gap,
-        sin_lat * sin_to + cos_lat * cos_to * cos_gap,
-    )
+def towards(
+    sin_lat: Alike, cos_lat: Alike, sin_gap: Alike, cos_gap: Alike, sin_to: Alike, cos_to: Alike
+) -> tuple[Alike, Alike, Alike]:
+    """A target's (east, north, up) components as seen from a point.
+
+    It takes the sine and cosine of the point's latitude, of the gap in longitude, and of the target's latitude.
+    """
+    east = cos_to * sin_gap
+    north = cos_lat * sin_to - sin_lat * cos_to * cos_gap
+    up = sin_lat * sin_to + cos_lat * cos_to * cos_gap
+    return east, north, up
 
 
-def course(lon: Any, lat: Any, to_lon: Any, to_lat: Any) -> tuple[Any, Any]:
+def course(lon: Numbers, lat: Numbers, to_lon: Numbers, to_lat: Numbers) -> tuple[Any, Any]:
     """Distance in km and initial bearing from one point to another."""
-    lat, to_lat, gap = np.radians(lat), np.radians(to_lat), np.radians(to_lon - lon)
+    lat = np.radians(lat)
+    to_lat = np.radians(to_lat)
+    gap = np.radians(to_lon - lon)
     east, north, up = towards(np.sin(lat), np.cos(lat), np.sin(gap), np.cos(gap), np.sin(to_lat), np.cos(to_lat))
     across = np.sqrt(east * east + north * north)
-    return RADIUS_KM * np.arctan2(across * (across > 1e-14), up), np.arctan2(east, north)
+    across = np.where(across <= SAME_POINT_RADIANS, 0, across)
+    return RADIUS_KM * np.arctan2(across, up), np.arctan2(east, north)
 
 
-def distance_km(lon: Any, lat: Any, to_lon: Any, to_lat: Any) -> Any:
+def distance_km(lon: Numbers, lat: Numbers, to_lon: Numbers, to_lat: Numbers) -> Any:
     """Great-circle distance."""
-    return course(lon, lat, to_lon, to_lat)[0]
+    km, _ = course(lon, lat, to_lon, to_lat)
+    return km
 
 
-def arrival_bearing(lon: Any, lat: Any, to_lon: Any, to_lat: Any) -> Any:
+def arrival_bearing(lon: Numbers, lat: Numbers, to_lon: Numbers, to_lat: Numbers) -> np.ndarray:
     """The bearing held on reaching the second point."""
-    return wrap_angle(course(to_lon, to_lat, lon, lat)[1] + np.pi)
+    _, bearing_back = course(to_lon, to_lat, lon, lat)
+    return wrap_angle(bearing_back + np.pi)
 
 
-def destination(lon: Any, lat: Any, bearing: Any, km: Any) -> tuple[Any, Any]:
+def destination(lon: Numbers, lat: Numbers, bearing: Numbers, km: Numbers) -> tuple[np.ndarray, np.ndarray]:
     """The point reached by following a great circle."""
-    lat, arc = np.radians(lat), np.asarray(km) / RADIUS_KM
+    lat = np.radians(lat)
+    arc = np.asarray(km) / RADIUS_KM
     north = np.sin(arc) * np.cos(bearing)
-    x, y = np.cos(arc) * np.cos(lat) - north * np.sin(lat), np.sin(arc) * np.sin(bearing)
+    # The end as a unit vector, on a globe turned so that the start has longitude 0.
+    x = np.cos(arc) * np.cos(lat) - north * np.sin(lat)
+    y = np.sin(arc) * np.sin(bearing)
     z = np.cos(arc) * np.sin(lat) + north * np.cos(lat)
-    return wrap(lon + np.degrees(np.arctan2(y, x))), np.degrees(np.arctan2(z, np.hypot(x, y)))
+    gap, to_lat = _angles(x, y, z)
+    return wrap(lon + gap), to_lat
 
 
-def unit_vectors(lon: Any, lat: Any) -> np.ndarray:
+def unit_vectors(lon: Numbers, lat: Numbers) -> np.ndarray:
     """Points as three-dimensional unit vectors, along a last axis."""
     lon, lat = np.broadcast_arrays(np.radians(lon), np.radians(lat))
     return np.stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)], axis=-1)
@@ -66,7 +94,7 @@ def unit_vectors(lon: Any, lat: Any) -> np.ndarray:
 def lon_lat(vectors: np.ndarray) -> tuple[Any, Any]:
     """The points that three-dimensional vectors aim at."""
     x, y, z = np.moveaxis(vectors, -1, 0)
-    return np.degrees(np.arctan2(y, x)), np.degrees(np.arctan2(z, np.hypot(x, y)))
+    return _angles(x, y, z)
 
 
 def nearest_km(targets: np.ndarray, points: np.ndarray) -> np.ndarray:
@@ -75,5 +103,14 @@ def nearest_km(targets: np.ndarray, points: np.ndarray) -> np.ndarray:
 
     if not len(targets):
         return np.full(points.shape[:-1], np.pi * RADIUS_KM)
-    chord = KDTree(targets, leafsize=32, compact_nodes=False, balanced_tree=False).query(points, workers=-1)[0]
+    # The tree is used once, so these settings make it quick to build.
+    tree = KDTree(targets, leafsize=32, compact_nodes=False, balanced_tree=False)
+    chord = tree.query(points, workers=-1)[0]
     return 2 * RADIUS_KM * np.arcsin(np.minimum(chord / 2, 1))
+
+
+def _angles(x: np.ndarray, y: np.ndarray, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The longitude and latitude of a vector."""
+    lon = np.degrees(np.arctan2(y, x))
+    lat = np.degrees(np.arctan2(z, np.hypot(x, y)))
+    return lon, lat
