@@ -23,7 +23,7 @@ def land_mask(source: Any, grid: Grid) -> np.ndarray:
         import shapely
 
         return rasterise(shapely.get_parts(shapely.from_wkb(gshhg.Shapes.wkb(gshhg.LandmaskProvider.Gshhg))), grid)
-    from haulout.landscapes.vectors.polygons import read_polygons
+    from haulout.landscapes.vectors.reading import read_polygons
 
     return rasterise(read_polygons(source).geometry.to_numpy(), grid)
 

@@ -16,7 +16,8 @@ from haulout.inference.preparation.preparing import Prepared, prepare_tracks
 from haulout.landscapes.grid import Grid
 from haulout.landscapes.ocean.land import rasterise
 from haulout.landscapes.rasters.layers import Layer, on_grid
-from haulout.landscapes.vectors.polygons import area_km2, polygon_parts, read_polygons, repeated
+from haulout.landscapes.vectors.polygons import area_km2, polygon_parts, repeated
+from haulout.landscapes.vectors.reading import read_polygons
 from haulout.landscapes.vectors.zones import Zones
 from haulout.scenarios.study.study_file import BASELINE, Colony, Scenario, Study
 from haulout.simulator.engine.building import roomy_world

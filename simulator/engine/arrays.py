@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from haulout.inference.model.terms import POSE_FIELDS, TERM, Surroundings
-from haulout.landscapes.vectors.zones import EdgeIndex
+from haulout.landscapes.vectors.edges import EdgeIndex
 
 TICKS = 1 << 16  # in a step. Whole numbers add up the same in any order, and so on any number of threads.
 OUTCOMES = ("at sea", "returned", "left the grid", "stuck", "time limit", "removed")

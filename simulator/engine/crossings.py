@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from haulout.landscapes.vectors.zones import LONGEST_EDGE, EdgeIndex
+from haulout.landscapes.vectors.edges import LONGEST_EDGE, EdgeIndex
 from haulout.simulator.engine.arrays import EXPOSURE, EXPOSURE_IN_WINDOW, TICKS
 from haulout.support.compiling import inlined, outlined
 
