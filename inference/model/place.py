@@ -11,7 +11,9 @@ from pydantic import Field, PositiveFloat
 from haulout.inference.model.terms import Surroundings
 from haulout.landscapes.grid import Grid
 from haulout.landscapes.ocean.ocean import Ocean
-from haulout.landscapes.rasters.layers import Layer, load_fields, on_grid
+from haulout.landscapes.rasters.layers import Layer
+from haulout.landscapes.rasters.loading import load_fields
+from haulout.landscapes.rasters.raster import on_grid
 from haulout.support.settings import Settings
 from haulout.support.times import YEAR_DAYS, days_since_1970
 

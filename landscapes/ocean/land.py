@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from haulout.landscapes.grid import Grid
-from haulout.landscapes.rasters.layers import Layer, load_fields
+from haulout.landscapes.rasters.layers import Layer
+from haulout.landscapes.rasters.loading import load_fields
 
 RASTER_FILE = re.compile(r"(?i)\.(tiff?|nc4?|cdf|grd)($|[:,])")
 

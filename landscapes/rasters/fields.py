@@ -1,45 +1,74 @@
 """Rasters packed for compiled sampling. Real fixes and simulated seals both read them through `value_at`."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from haulout.landscapes.grid import Grid
 from haulout.support.compiling import compiled, inlined, outlined
 from haulout.support.times import YEAR_DAYS
 
-AXIS = np.dtype([("at", "i8"), ("size", "i8"), ("low", "f8"), ("high", "f8"), ("per_unit", "f8")])
+AXIS = np.dtype(
+    [
+        ("at", "i8"),  # where its nodes begin in `Fields.axes`
+        ("size", "i8"),  # the number of nodes
+        ("low", "f8"),  # the limits of what it covers, which may lie beyond the outer nodes
+        ("high", "f8"),
+        ("per_unit", "f8"),  # the mean number of nodes in one unit, for guessing where a value lies
+    ]
+)
 FIELD = np.dtype(
     [
-        ("at", "i8"),  # where its values begin
+        ("at", "i8"),  # where its values begin in `Fields.values`, which holds them by (slice, row, column)
         ("x", AXIS),
         ("y", AXIS),
         ("time", AXIS),  # the day, counted from 1970, on which each slice starts
-        ("repeats", "i8"),
-        ("smooth", "i8"),
-        ("warp", "i8"),  # on a projection: the fields that hold x and y by longitude and latitude; otherwise -1
+        ("repeats", "i8"),  # whether the slices repeat every year
+        ("smooth", "i8"),  # whether to interpolate between cells
+        ("warp", "i8"),  # on a projection: the field that holds x and y by longitude and latitude; otherwise NO_WARP
         ("shift_lat", "f8"),
         ("shift_days", "f8"),
         ("fill", "f8"),  # the value where the raster has none; NaN unless the user states one
         ("spacing", "f8"),  # the size of a cell in degrees of latitude
     ]
 )
+NO_WARP = -1
+WARP_X = 0  # the slices of a warp
+WARP_Y = 1
+LEAST_WEIGHT = 1e-6  # A point on an empty cell's centre has no value, though rounding gives its neighbours some weight.
+WIDEST_HALF_STEP = 90.0  # in degrees of longitude: near a pole, a wider difference would wrap round the globe
 
 
 class Fields(NamedTuple):
-    """Any number of rasters, each on its own grid, in three flat arrays."""
+    """Any number of rasters, each on its own grid, in three flat arrays. `table` has a FIELD record for each."""
 
     table: np.ndarray
     axes: np.ndarray
     values: np.ndarray
 
-    def sample(self, field: int, lon: Any, lat: Any, day: Any = 0.0) -> np.ndarray:
+    def sample(self, field: int, lon: ArrayLike, lat: ArrayLike, day: ArrayLike = 0.0) -> np.ndarray:
         """A field's values at positions in degrees, on days counted from 1970. NaN where it has none."""
         lon, lat, day = np.broadcast_arrays(lon, lat, day)
         out = np.empty(lon.size)
-        x, y, t = (np.array(values, float).ravel() for values in (lon, lat, day))
-        _sample(self, field, x, y, t, out)
+        _sample(self, field, _flat_copy(lon), _flat_copy(lat), _flat_copy(day), out)
         return out.reshape(lon.shape)
+
+    def sample_grid(self, field: int, grid: Grid) -> np.ndarray:
+        """A static field's values at the centres of a grid's cells."""
+        return self.sample(field, grid.lon[None, :], grid.lat[:, None])
+
+    def values_of(self, field: int) -> np.ndarray:
+        """All the values that one field holds."""
+        record = self.table[field]
+        size = record["time"]["size"] * record["y"]["size"] * record["x"]["size"]
+        return self.values[record["at"] : record["at"] + size]
+
+
+def _flat_copy(values: np.ndarray) -> np.ndarray:
+    """Always the same type of array, so that `_sample` is compiled only once."""
+    return np.array(values, float).ravel()
 
 
 @compiled
@@ -52,65 +81,85 @@ def _sample(fields: Fields, field: int, lon: np.ndarray, lat: np.ndarray, day: n
 def value_at(fields: Fields, index: int, lon: float, lat: float, day: float) -> float:
     """Bilinear in space, from the slice that covers the day. NaN outside the raster."""
     field = fields.table[index]
+    time = field["time"]
     day -= field["shift_days"]
     if field["repeats"]:
-        day -= YEAR_DAYS * np.floor((day - field["time"]["low"]) / YEAR_DAYS)
-    elif not field["time"]["low"] <= day <= field["time"]["high"]:
+        day -= YEAR_DAYS * np.floor((day - time["low"]) / YEAR_DAYS)
+    elif not time["low"] <= day <= time["high"]:
         return np.nan
-    layer = _locate(fields.axes, field["time"], day)
-    frame = fields.table[field["warp"]] if field["warp"] >= 0 else field
-    x = lon - 360 * np.floor((lon - frame["x"]["low"]) / 360)
-    y = min(max(lat - field["shift_lat"], -90.0), 90.0)
-    if field["warp"] >= 0:
-        x, y = _bilinear(fields, frame, 0, x, y), _bilinear(fields, frame, 1, x, y)
-    value = _bilinear(fields, field, layer, x, y)
-    return value if value == value else field["fill"]
+    slice_number = _locate(fields.axes, time, day)
+
+    # Longitude and latitude are the axes of the field itself or, on a projection, of its warp.
+    projected = field["warp"] >= 0
+    in_degrees = fields.table[field["warp"]] if projected else field
+    lon = lon - 360 * np.floor((lon - in_degrees["x"]["low"]) / 360)
+    lat = min(max(lat - field["shift_lat"], -90.0), 90.0)
+    if projected:
+        x = _bilinear(fields, in_degrees, WARP_X, lon, lat)
+        y = _bilinear(fields, in_degrees, WARP_Y, lon, lat)
+    else:
+        x = lon
+        y = lat
+    value = _bilinear(fields, field, slice_number, x, y)
+    return field["fill"] if math.isnan(value) else value
 
 
 @outlined
 def uphill(fields: Fields, index: int, lon: float, lat: float, day: float) -> tuple[float, float]:
     """A field's gradient (east, north) per degree of latitude, by central differences over one cell."""
-    step = fields.table[index]["spacing"] / 2
-    sideways = min(step / math.cos(math.radians(lat)), 90.0)
-    east = value_at(fields, index, lon + sideways, lat, day) - value_at(fields, index, lon - sideways, lat, day)
-    north = value_at(fields, index, lon, lat + step, day) - value_at(fields, index, lon, lat - step, day)
-    return east / (2 * step), north / (2 * step)
+    half_lat = fields.table[index]["spacing"] / 2
+    half_lon = min(half_lat / math.cos(math.radians(lat)), WIDEST_HALF_STEP)
+    east = value_at(fields, index, lon + half_lon, lat, day) - value_at(fields, index, lon - half_lon, lat, day)
+    north = value_at(fields, index, lon, lat + half_lat, day) - value_at(fields, index, lon, lat - half_lat, day)
+    return east / (2 * half_lat), north / (2 * half_lat)
 
 
 @inlined
-def _locate(axes: np.ndarray, axis: Any, value: float) -> int:
+def _locate(axes: np.ndarray, axis: np.void, value: float) -> int:
     """The last node at or below a value. The first guess is right on an even axis."""
-    at, last = axis["at"], axis["size"] - 1
-    i = min(max(int((value - axes[at]) * axis["per_unit"]), 0), last)
-    while i > 0 and axes[at + i] > value:
-        i -= 1
-    while i < last and axes[at + i + 1] <= value:
-        i += 1
-    return i
+    at = axis["at"]
+    last = axis["size"] - 1
+    guess = int((value - axes[at]) * axis["per_unit"])
+    node = min(max(guess, 0), last)
+    while node > 0 and axes[at + node] > value:
+        node -= 1
+    while node < last and axes[at + node + 1] <= value:
+        node += 1
+    return node
 
 
 @inlined
-def _between(axes: np.ndarray, axis: Any, value: float) -> tuple[int, float]:
-    i = min(_locate(axes, axis, value), axis["size"] - 2)
-    below, above = axes[axis["at"] + i], axes[axis["at"] + i + 1]
-    return i, min(max((value - below) / (above - below), 0.0), 1.0)
+def _between(axes: np.ndarray, axis: np.void, value: float) -> tuple[int, float]:
+    """The first of the two nodes round a value, and the share of the way from it to the second."""
+    node = min(_locate(axes, axis, value), axis["size"] - 2)
+    below = axes[axis["at"] + node]
+    above = axes[axis["at"] + node + 1]
+    share = (value - below) / (above - below)
+    return node, min(max(share, 0.0), 1.0)
 
 
 @outlined
-def _bilinear(fields: Fields, field: Any, layer: int, x: float, y: float) -> float:
+def _bilinear(fields: Fields, field: np.void, slice_number: int, x: float, y: float) -> float:
     """Interpolate between those of the four surrounding cells that have values."""
     if not (field["x"]["low"] <= x <= field["x"]["high"] and field["y"]["low"] <= y <= field["y"]["high"]):
         return np.nan
     column, right = _between(fields.axes, field["x"], x)
     row, up = _between(fields.axes, field["y"], y)
-    if not field["smooth"]:
-        right, up = np.floor(right + 0.5), np.floor(up + 0.5)
+    if not field["smooth"]:  # The nearest cell takes all the weight.
+        right = np.floor(right + 0.5)
+        up = np.floor(up + 0.5)
     nx = field["x"]["size"]
-    corner = field["at"] + (layer * field["y"]["size"] + row) * nx + column
-    total = weights = 0.0
-    for i in range(4):
-        value = fields.values[corner + (i & 1) + (i >> 1) * nx]
-        weight = (right if i & 1 else 1 - right) * (up if i >> 1 else 1 - up)
-        if value == value:
-            total, weights = total + weight * value, weights + weight
-    return total / weights if weights > 1e-6 else np.nan
+    lower_left = field["at"] + (slice_number * field["y"]["size"] + row) * nx + column
+    total = 0.0
+    total_weight = 0.0
+    for corner in range(4):
+        is_right = corner % 2
+        is_upper = corner // 2
+        value = fields.values[lower_left + is_right + is_upper * nx]
+        weight_x = right if is_right else 1 - right
+        weight_y = up if is_upper else 1 - up
+        weight = weight_x * weight_y
+        if not math.isnan(value):
+            total += weight * value
+            total_weight += weight
+    return total / total_weight if total_weight > LEAST_WEIGHT else np.nan

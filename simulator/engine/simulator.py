@@ -11,7 +11,8 @@ from haulout.inference.model.fitted import Model
 from haulout.inference.model.place import surroundings
 from haulout.inference.model.terms import set_pose
 from haulout.landscapes.ocean.ocean import Ocean
-from haulout.landscapes.rasters.layers import Layer, check_dates
+from haulout.landscapes.rasters.layers import Layer
+from haulout.landscapes.rasters.loading import check_dates
 from haulout.landscapes.sphere import RADIUS_KM
 from haulout.landscapes.vectors.zones import Zones
 from haulout.simulator.engine import arrays

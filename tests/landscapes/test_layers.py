@@ -7,7 +7,8 @@ import xarray
 
 from haulout import HauloutError
 from haulout.landscapes.grid import Grid
-from haulout.landscapes.rasters.layers import Layer, load_fields
+from haulout.landscapes.rasters.layers import Layer
+from haulout.landscapes.rasters.loading import load_fields
 from haulout.landscapes.sphere import KM_PER_DEGREE
 from haulout.support.times import days_since_1970
 
