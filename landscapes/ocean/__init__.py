@@ -1,1 +1,1 @@
-"""Land, distance to the coast, and routes by sea."""
+"""Land, the colony's home waters, distance to the coast, and routes by sea. Start at `ocean.py`."""

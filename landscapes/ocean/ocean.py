@@ -1,27 +1,30 @@
 """Everything about the sea round one colony that moving seals need, computed once and cached."""
 
+from __future__ import annotations
+
 import hashlib
-import io
-import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from haulout.errors import HauloutError
 from haulout.landscapes.grid import Grid
-from haulout.landscapes.ocean.land import is_raster, land_mask, raster_land, rasterise
+from haulout.landscapes.ocean.caching import cached_arrays
+from haulout.landscapes.ocean.home import find_home
+from haulout.landscapes.ocean.land import gridded_land
+from haulout.landscapes.ocean.regions import border, cell_vectors, number_islands
 from haulout.landscapes.ocean.routes import routes
-from haulout.landscapes.sphere import destination, distance_km, nearest_km, unit_vectors, wrap
-from haulout.support.cache import read_cached, source_stamp, write_cached
-from haulout.support.compiling import inlined, outlined
+from haulout.landscapes.ocean.surface import LAND, make_surface
+from haulout.landscapes.sphere import nearest_km
+from haulout.landscapes.vectors.rasterising import rasterise
+from haulout.options.sources import LandSource
 
-LAND, HOME, ROOM = 1, 2, 4
-MAX_LAND_CELLS = 12_000_000
+if TYPE_CHECKING:
+    import shapely
+
 COAST_RADII = 4  # An islet less than about two steps across is an obstacle, but not a coast that holds animals.
-ISLAND_REACHES = 4  # An island is the colony's own, all of it, if it lies within about this many reaches.
+CLEARANCE_SHARE = 0.98  # Steps within the clearance skip the check for land, so it must err on the short side.
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +35,7 @@ class Ocean:
     ----------
     surface
         LAND and HOME bits on the fine grid. Trips end in HOME cells. The higher bits count, in units of ROOM, the
-        cells to the nearest such cell.
+        cells to the nearest that is either.
     route, detours
         On the fine grid, the way home where land blocks the straight line; on the map grid, where there is any.
     clearance_km
@@ -60,80 +63,42 @@ class Ocean:
         *,
         home_radius_km: float,
         coast_reach_km: float,
-        land: Any = "global",
-        barred: Any = None,
-    ) -> "Ocean":
+        land: LandSource = "global",
+        barred: shapely.Geometry | None = None,
+    ) -> Ocean:
         """Grid the land, and the `barred` polygons that seals cannot enter.
 
         The colony's own coast is the land within `coast_reach_km` of it, or its whole island if small. Home is
         the sea within `home_radius_km` of that coast or of the colony point.
         """
-        fine, mask = gridded_land(land, grid)
-        blocked = mask if barred is None else mask | rasterise(barred, fine)
-        stamp = hashlib.sha256(np.packbits([mask, blocked]).data).hexdigest()
-        arrays = _cached(
-            ("ocean", grid, fine, colony, home_radius_km, coast_reach_km, stamp),
-            lambda: _survey(grid, fine, colony, mask, blocked, home_radius_km, coast_reach_km),
+        fine, is_land = gridded_land(land, grid)
+        blocked = is_land if barred is None else is_land | rasterise(barred, fine)
+        masks_hash = hashlib.sha256(np.packbits([is_land, blocked]).data).hexdigest()
+        arrays = cached_arrays(
+            ("ocean", grid, fine, colony, home_radius_km, coast_reach_km, masks_hash),
+            lambda: _survey(grid, fine, colony, is_land, blocked, home_radius_km, coast_reach_km),
         )
         return cls(grid, colony, **arrays)
 
     @property
     def refinement(self) -> int:
+        """The number of fine cells along each side of a map cell."""
         return self.surface.shape[0] // self.grid.ny
 
     @property
     def fine(self) -> Grid:
+        """The grid of `surface` and `route`."""
         return self.grid.refined(self.refinement)
 
     def on_land(self, lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
         """Whether each position is on masked land."""
-        return self.fine.look_up(self.surface, lon, lat) & LAND > 0
+        return (self.fine.look_up(self.surface, lon, lat) & LAND) > 0
 
     @cached_property
     def sea_fraction(self) -> np.ndarray:
         """The share of each map cell that is sea."""
-        n = self.refinement
-        land = (self.surface & LAND).reshape(self.grid.ny, n, -1).sum(axis=1, dtype=np.uint8)
-        return 1 - land.reshape(*self.grid.shape, n).sum(axis=2) / n**2
-
-
-def gridded_land(land: Any, grid: Grid) -> tuple[Grid, np.ndarray]:
-    """A finer grid, and which of its cells are land."""
-    fine = grid.refined(int(np.clip(math.sqrt(MAX_LAND_CELLS / (grid.nx * grid.ny)), 1, 8)))
-    if isinstance(land, str) and land == "global":
-        return fine, _cached(("land", fine), lambda: {"mask": land_mask(land, fine)})["mask"]
-    if is_raster(land):
-        height = raster_land(land, fine)
-        gaps = np.isnan(height)  # The global coastline stands in where the raster says nothing.
-        return fine, np.where(gaps, gaps.any() and gridded_land("global", grid)[1], height > 0)
-    return fine, land_mask(land, fine)
-
-
-@outlined
-def first_touch(surface: np.ndarray, x: float, y: float, dx: float, dy: float, bits: int) -> tuple[int, float]:
-    """Walk every fine cell that a step touches. Return the first of `bits` met, and how far along the step."""
-    ny, nx = surface.shape
-    column, row = math.floor(x), math.floor(y)
-    if max(abs(dx), abs(dy)) < np.int64(surface[row, column] // ROOM) - 1:
-        return 0, 1.0
-    next_x, every_x = _first_crossing(x - column, dx)
-    next_y, every_y = _first_crossing(y - row, dy)
-    along = 0.0
-    while along <= 1 and 0 <= row < ny:
-        found = surface[row, column if 0 <= column < nx else column % nx] & bits
-        if found:
-            return (LAND if found & LAND else HOME), (along + min(next_x, next_y, 1.0)) / 2
-        if next_x < next_y:
-            along, next_x, column = next_x, next_x + every_x, column + (1 if dx > 0 else -1)
-        else:
-            along, next_y, row = next_y, next_y + every_y, row + (1 if dy > 0 else -1)
-    return 0, 1.0
-
-
-@inlined
-def _first_crossing(within: float, change: float) -> tuple[float, float]:
-    every = 1 / max(abs(change), 1e-30)
-    return (1 - within if change > 0 else within + 1e-12) * every, every
+        land_cells = _count_by_map_cell(self.surface & LAND, self.grid)
+        return 1 - land_cells / self.refinement**2
 
 
 def _survey(
@@ -142,106 +107,58 @@ def _survey(
     colony: tuple[float, float],
     land: np.ndarray,
     blocked: np.ndarray,
-    radius_km: float,
-    reach_km: float,
+    home_radius_km: float,
+    coast_reach_km: float,
 ) -> dict[str, np.ndarray]:
-    def vectors(cells: np.ndarray) -> np.ndarray:
-        rows, columns = np.nonzero(cells)
-        return unit_vectors(fine.lon[columns], fine.lat[rows])
-
-    own, home, starts = _home(fine, colony, land, blocked, radius_km, reach_km)
-    centres = unit_vectors(grid.lon[None, :], grid.lat[:, None])
-    middle = np.s_[fine.ny // grid.ny // 2 :: fine.ny // grid.ny]
-    coast = _large(fine, land, (COAST_RADII * radius_km) ** 2) & ~own
-    coast_km = nearest_km(vectors(_shore(land) & coast), centres)
-    obstacle_km = nearest_km(vectors(_shore(home | blocked)), centres)
-    margin = grid.cell_radius_km[:, None] + fine.cell_radius_km.max()
-    clearance = np.where((blocked | home)[middle, middle], 0, 0.98 * obstacle_km - margin)
-    route = routes(fine, colony, blocked, _shore(blocked) & ~(home & land) & ~own)
+    """The arrays of an Ocean, by name. `blocked` is the land together with any barred areas."""
+    home = find_home(fine, colony, land, blocked, home_radius_km, coast_reach_km)
+    coast_km = _coast_km(grid, fine, land, home.own_land, islet_km2=(COAST_RADII * home_radius_km) ** 2)
+    clearance_km = _clearance_km(grid, fine, blocked | home.cells)
+    # A seal that reaches land at home has arrived, so that land is not in its way.
+    obstacles = border(blocked) & ~(home.cells & land)
+    route = routes(fine, colony, blocked, obstacles)
     return {
-        "surface": (blocked.view(np.uint8) * LAND + home.view(np.uint8) * HOME + _room(blocked | home) * ROOM),
+        "surface": make_surface(blocked, home.cells),
         "route": route,
-        "detours": route.reshape(grid.ny, -1, fine.nx).any(axis=1).reshape(*grid.shape, -1).any(axis=2),
-        "clearance_km": np.maximum(clearance, 0).astype(np.float32),
-        "coast_km": np.where(coast[middle, middle], -coast_km, coast_km).astype(np.float32),
-        "starts": starts,
+        "detours": _count_by_map_cell(route > 0, grid) > 0,
+        "clearance_km": clearance_km,
+        "coast_km": coast_km,
+        "starts": home.starts,
     }
 
 
-def _home(
-    fine: Grid, colony: tuple[float, float], land: np.ndarray, blocked: np.ndarray, radius_km: float, reach_km: float
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The colony's own land, the cells where trips end, and the start for each bearing."""
-    from scipy import ndimage
-
-    waters = ndimage.label(~blocked)[0]
-    sizes = np.bincount(waters.ravel())
-    sizes[0] = 0
-    open_sea = (sizes > 0.02 * sizes.max())[waters]  # Not lakes, nor inlets that gridding has closed.
-    km = np.vstack([distance_km(*colony, fine.lon, lat).astype(np.float32) for lat in fine.lat])
-    nearest = np.unravel_index(np.where(open_sea, km, np.inf).argmin(), fine.shape)
-    shore_km = float(km[nearest])
-    if not open_sea.any() or shore_km > 10 * reach_km + radius_km:
-        raise HauloutError(
-            f"The colony at {colony[0]:g},{colony[1]:g} is far from open water. Check its position and any barred "
-            "areas, or use land 'none' for animals that cross land."
-        )
-    radius_km, reach_km = max(radius_km, 3 * fine.cell_radius_km[nearest[0]]), reach_km + shore_km
-    islands = ndimage.label(land & (km <= ISLAND_REACHES * reach_km), np.ones((3, 3)))[0]
-    small = np.setdiff1d(islands[land & (km <= reach_km)], islands[km > (ISLAND_REACHES - 0.5) * reach_km])
-    own = land & ((km <= reach_km) | np.isin(islands, small))
-    reach_km = km[own].max(initial=shore_km) + radius_km
-    rows, columns = np.nonzero(km <= reach_km)
-    points = unit_vectors(fine.lon[columns], fine.lat[rows])
-    home = own | (km <= shore_km + radius_km)
-    home[rows, columns] |= nearest_km(points[_shore(own)[rows, columns]], points) <= radius_km
-
-    # A trip starts where its bearing leaves land for open water; failing that, where the nearest such bearing does.
-    degrees = np.arange(360)
-    lon, lat = destination(
-        *colony, np.radians(degrees)[:, None], np.linspace(radius_km / 100, reach_km + radius_km, 500)
-    )
-    past_land = np.cumsum(fine.look_up(blocked, lon, lat)[:, ::-1], axis=1)[:, ::-1] == 0
-    clear = past_land & (fine.look_up(open_sea & home, lon, lat) > 0)
-    if not len(good := np.flatnonzero(clear.any(axis=1))):
-        return own, home, np.tile([fine.lon[nearest[1]], fine.lat[nearest[0]]], (360, 1))
-    ray = good[np.abs(wrap(degrees[:, None] - good)).argmin(axis=1)]
-    # The nudge keeps a start off the edge between two cells.
-    starts = np.column_stack([values[ray, clear.argmax(axis=1)[ray]] for values in (lon, lat)])
-    cells = fine.cells(*starts.T)
-    centres = np.column_stack([fine.lon[cells % fine.nx], fine.lat[cells // fine.nx]])
-    return own, home, starts + 1e-6 * wrap(centres - starts)
+def _coast_km(grid: Grid, fine: Grid, land: np.ndarray, own_land: np.ndarray, islet_km2: float) -> np.ndarray:
+    """From each map cell to the coast of land other than islets and the colony's own; negative inland."""
+    other_land = _without_islets(fine, land, islet_km2) & ~own_land
+    km = nearest_km(cell_vectors(fine, border(land) & other_land), grid.centre_vectors)
+    return np.where(_at_map_centres(other_land, grid), -km, km).astype(np.float32)
 
 
-def _large(fine: Grid, land: np.ndarray, least_km2: float) -> np.ndarray:
-    """Land without its islets."""
-    from scipy import ndimage
-
-    pieces, count = ndimage.label(land, np.ones((3, 3)))
-    km2 = np.bincount(pieces[land], fine.cell_area[land], count + 1)
-    return (km2 >= least_km2)[pieces] & land
+def _without_islets(fine: Grid, land: np.ndarray, islet_km2: float) -> np.ndarray:
+    islands, count = number_islands(land)
+    areas_km2 = np.bincount(islands[land], weights=fine.cell_area[land], minlength=count + 1)
+    is_large = areas_km2 >= islet_km2
+    return is_large[islands] & land
 
 
-def _room(obstacles: np.ndarray) -> np.ndarray:
-    """Cells to the nearest obstacle or edge of the grid, diagonals counting as one, up to 63."""
-    from scipy import ndimage
-
-    return np.minimum(ndimage.distance_transform_cdt(np.pad(~obstacles, 1))[1:-1, 1:-1], 63).astype(np.uint8)
-
-
-def _shore(cells: np.ndarray) -> np.ndarray:
-    """The cells of a region that border its outside."""
-    padded = np.pad(cells, 1, mode="edge")
-    return cells & ~(padded[:-2, 1:-1] & padded[2:, 1:-1] & padded[1:-1, :-2] & padded[1:-1, 2:])
+def _clearance_km(grid: Grid, fine: Grid, land_or_home: np.ndarray) -> np.ndarray:
+    """How far a seal anywhere in each map cell can go without meeting land or home."""
+    between_centres_km = nearest_km(cell_vectors(fine, border(land_or_home)), grid.centre_vectors)
+    # The seal may be at a corner of its map cell, and may meet a corner of the fine one.
+    corners_km = grid.cell_radius_km[:, None] + fine.cell_radius_km.max()
+    km = np.where(_at_map_centres(land_or_home, grid), 0, CLEARANCE_SHARE * between_centres_km - corners_km)
+    return np.maximum(km, 0).astype(np.float32)
 
 
-def _cached(key: tuple[Any, ...], compute: Callable[[], dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
-    """Arrays from the cache folder, computed if they are not there. A cache that cannot be used only costs time."""
-    key = (source_stamp("landscapes"), *key)
-    if (stored := read_cached("oceans", key)) is not None:
-        return dict(np.load(io.BytesIO(stored)))
-    arrays: dict[str, Any] = compute()
-    archive = io.BytesIO()
-    np.savez(archive, **arrays)
-    write_cached("oceans", key, archive.getvalue())
-    return arrays
+def _at_map_centres(fine_values: np.ndarray, grid: Grid) -> np.ndarray:
+    """The value of the fine cell in the middle of each map cell."""
+    refinement = len(fine_values) // grid.ny
+    middle = refinement // 2
+    return fine_values[middle::refinement, middle::refinement]
+
+
+def _count_by_map_cell(fine_mask: np.ndarray, grid: Grid) -> np.ndarray:
+    """How many fine cells are set in each map cell. Rows are added first, in single bytes, to save memory."""
+    refinement = len(fine_mask) // grid.ny
+    by_map_row = fine_mask.reshape(grid.ny, refinement, -1).sum(axis=1, dtype=np.uint8)
+    return by_map_row.reshape(*grid.shape, refinement).sum(axis=2)

@@ -1,4 +1,8 @@
-"""The way home by sea, for places from which land blocks the straight line."""
+"""The way home by sea, for places from which land blocks the straight line.
+
+Seen from the colony, each obstacle hides the sea behind it. The sea in sight is as far by sea as in a straight line.
+From there distance is spread into the hidden sea, and the route from a hidden cell is the way that distance falls.
+"""
 
 import heapq
 import math
@@ -9,8 +13,10 @@ from haulout.landscapes.grid import Grid
 from haulout.landscapes.sphere import KM_PER_DEGREE, course
 from haulout.support.compiling import allocating, compiled, inlined
 
-SECTORS = 16384
-ROUTE_BEARINGS = 255
+SECTORS = 16384  # The view from the colony is cut into this many, each at most 2.5 km wide anywhere on the globe.
+ROUTE_BEARINGS = 255  # as many as a byte holds, besides 0 for a clear line
+ROUGH_RADIUS_KM = 6371  # of the Earth, which is close enough for the width of a shadow
+LEAST_KM = 1e-9  # This avoids dividing by zero for an obstacle at the colony itself.
 
 
 def routes(grid: Grid, colony: tuple[float, float], land: np.ndarray, obstacles: np.ndarray) -> np.ndarray:
@@ -19,20 +25,13 @@ def routes(grid: Grid, colony: tuple[float, float], land: np.ndarray, obstacles:
     `obstacles` are the shore cells that can stand in the way, which leaves out the colony's own.
     """
     route = np.zeros(grid.shape, np.uint8)
-    rows, columns = np.nonzero(obstacles)
-    if not len(rows):
+    if not obstacles.any():
         return route
-    km, bearing = course(*colony, grid.lon[columns], grid.lat[rows])
-    horizon = np.full(SECTORS, np.inf)
-    half_width = np.arcsin(np.minimum(grid.cell_radius_km[rows] / (np.sin(km / 6371) * 6371 + 1e-9), 1))
-    _shade(horizon, km, _sector(bearing - half_width), _sector(bearing + half_width))
-
-    by_sea = np.empty(grid.shape)
-    for row, lat in enumerate(grid.lat):
-        km, bearing = course(*colony, grid.lon, lat)
-        by_sea[row] = np.where(~land[row] & (km < horizon[_sector(bearing) % SECTORS]), km, np.inf)
-    width_km = grid.dlon * KM_PER_DEGREE * np.cos(np.radians(grid.lat))
-    _march(by_sea, ~land & np.isinf(by_sea), width_km, grid.dlat * KM_PER_DEGREE, grid.wraps, route)
+    by_sea_km = _distances_in_sight(grid, colony, land, _horizon_km(grid, colony, obstacles))
+    hidden = ~land & np.isinf(by_sea_km)
+    widths_km = grid.dlon * KM_PER_DEGREE * np.cos(np.radians(grid.lat))
+    height_km = grid.dlat * KM_PER_DEGREE
+    _march(by_sea_km, hidden, widths_km, height_km, grid.wraps, route)
     return route
 
 
@@ -42,57 +41,94 @@ def route_bearing(code: int) -> float:
     return (code - 1) * (2 * math.pi / ROUTE_BEARINGS)
 
 
+def _horizon_km(grid: Grid, colony: tuple[float, float], obstacles: np.ndarray) -> np.ndarray:
+    """For each sector, the distance from the colony to the first obstacle."""
+    rows, columns = np.nonzero(obstacles)
+    km, bearing = course(*colony, grid.lon[columns], grid.lat[rows])
+    km_per_radian = np.sin(km / ROUGH_RADIUS_KM) * ROUGH_RADIUS_KM + LEAST_KM  # of bearing, at that distance
+    half_angle = np.arcsin(np.minimum(grid.cell_radius_km[rows] / km_per_radian, 1))
+    horizon_km = np.full(SECTORS, np.inf)
+    _shade(horizon_km, km, _sector(bearing - half_angle), _sector(bearing + half_angle))
+    return horizon_km
+
+
+def _distances_in_sight(
+    grid: Grid, colony: tuple[float, float], land: np.ndarray, horizon_km: np.ndarray
+) -> np.ndarray:
+    """The distance of each sea cell that the colony can see, and infinity elsewhere. Going by rows saves memory."""
+    distances_km = np.empty(grid.shape)
+    for row, lat in enumerate(grid.lat):
+        km, bearing = course(*colony, grid.lon, lat)
+        in_sight = ~land[row] & (km < horizon_km[_sector(bearing) % SECTORS])
+        distances_km[row] = np.where(in_sight, km, np.inf)
+    return distances_km
+
+
 def _sector(bearing: np.ndarray) -> np.ndarray:
+    """The sector of each bearing. It is not wrapped, so that a run of sectors can pass north."""
     return np.floor(bearing * SECTORS / (2 * np.pi)).astype(np.int64)
 
 
 @compiled
-def _shade(horizon: np.ndarray, km: np.ndarray, first: np.ndarray, last: np.ndarray) -> None:
-    for i in range(len(km)):
-        for sector in range(first[i], last[i] + 1):
-            horizon[sector % SECTORS] = min(horizon[sector % SECTORS], km[i])
+def _shade(horizon_km: np.ndarray, km: np.ndarray, first: np.ndarray, last: np.ndarray) -> None:
+    """Bring the horizon in to each obstacle's distance, from the first sector that it covers to the last."""
+    for obstacle in range(len(km)):
+        for unwrapped in range(first[obstacle], last[obstacle] + 1):
+            sector = unwrapped % SECTORS
+            horizon_km[sector] = min(horizon_km[sector], km[obstacle])
 
 
 @allocating
 def _march(
-    by_sea: np.ndarray, hidden: np.ndarray, width_km: np.ndarray, height_km: float, wraps: bool, route: np.ndarray
+    by_sea_km: np.ndarray, hidden: np.ndarray, widths_km: np.ndarray, height_km: float, wraps: bool, route: np.ndarray
 ) -> None:
     """Fast marching (Sethian 1996): spread distance by sea into the hidden cells, nearest first."""
-    ny, nx = by_sea.shape
-    front = [(0.0, 0, 0)]
+    ny, nx = by_sea_km.shape
+    front = [(0.0, 0, 0)]  # a heap of (km, row, column); Numba learns that type from this dummy
     front.pop()
-    for y in range(ny):
-        for x in range(nx):
-            if hidden[y, x]:
-                km = _arrival(by_sea, y, x, width_km[y], height_km, wraps)[0]
+    for row in range(ny):
+        for column in range(nx):
+            if hidden[row, column]:
+                km = _arrival(by_sea_km, row, column, widths_km[row], height_km, wraps)[0]
                 if km < np.inf:
-                    heapq.heappush(front, (km, y, x))
+                    heapq.heappush(front, (km, row, column))
+
     while front:
-        _, y, x = heapq.heappop(front)
-        if not hidden[y, x]:
+        _, row, column = heapq.heappop(front)
+        if not hidden[row, column]:  # A cell joins the front once for each settled neighbour.
             continue
-        by_sea[y, x], east, north = _arrival(by_sea, y, x, width_km[y], height_km, wraps)
-        hidden[y, x] = False
-        route[y, x] = 1 + round(math.atan2(east, north) / (2 * math.pi) * ROUTE_BEARINGS) % ROUTE_BEARINGS
-        for row, column in ((y - 1, x), (y + 1, x), (y, x - 1), (y, x + 1)):
-            column = column % nx if wraps else column
-            if 0 <= row < ny and 0 <= column < nx and hidden[row, column]:
-                heapq.heappush(front, (_arrival(by_sea, row, column, width_km[row], height_km, wraps)[0], row, column))
+        km, east, north = _arrival(by_sea_km, row, column, widths_km[row], height_km, wraps)
+        by_sea_km[row, column] = km
+        hidden[row, column] = False
+        turns = math.atan2(east, north) / (2 * math.pi)
+        route[row, column] = 1 + round(turns * ROUTE_BEARINGS) % ROUTE_BEARINGS
+        for next_row, next_column in ((row - 1, column), (row + 1, column), (row, column - 1), (row, column + 1)):
+            if wraps:
+                next_column %= nx
+            if 0 <= next_row < ny and 0 <= next_column < nx and hidden[next_row, next_column]:
+                km = _arrival(by_sea_km, next_row, next_column, widths_km[next_row], height_km, wraps)[0]
+                heapq.heappush(front, (km, next_row, next_column))
 
 
 @inlined
-def _arrival(by_sea: np.ndarray, y: int, x: int, dx: float, dy: float, wraps: bool) -> tuple[float, float, float]:
-    """A cell's distance from those of its settled neighbours, and the (east, north) way down."""
-    ny, nx = by_sea.shape
-    west = by_sea[y, x - 1] if x > 0 or wraps else np.inf
-    east = by_sea[y, (x + 1) % nx] if x < nx - 1 or wraps else np.inf
-    south = by_sea[y - 1, x] if y > 0 else np.inf
-    north = by_sea[y + 1, x] if y < ny - 1 else np.inf
-    a, b = min(west, east), min(south, north)
-    to_east, to_north = (1.0 if east < west else -1.0), (1.0 if north < south else -1.0)
-    if a + dx <= b:
-        return a + dx, to_east, 0.0
-    if b + dy <= a:
-        return b + dy, 0.0, to_north
-    km = (a * dy**2 + b * dx**2 + dx * dy * math.sqrt(dx**2 + dy**2 - (a - b) ** 2)) / (dx**2 + dy**2)
-    return km, to_east * (km - a) / dx, to_north * (km - b) / dy
+def _arrival(
+    by_sea_km: np.ndarray, row: int, column: int, dx: float, dy: float, wraps: bool
+) -> tuple[float, float, float]:
+    """A cell's distance from those of its settled neighbours, and the (east, north) way down. It is dx by dy km."""
+    ny, nx = by_sea_km.shape
+    west = by_sea_km[row, column - 1] if column > 0 or wraps else np.inf
+    east = by_sea_km[row, (column + 1) % nx] if column < nx - 1 or wraps else np.inf
+    south = by_sea_km[row - 1, column] if row > 0 else np.inf
+    north = by_sea_km[row + 1, column] if row < ny - 1 else np.inf
+    best_x = min(west, east)
+    best_y = min(south, north)
+    to_east = 1.0 if east < west else -1.0
+    to_north = 1.0 if north < south else -1.0
+    if best_x + dx <= best_y:
+        return best_x + dx, to_east, 0.0
+    if best_y + dy <= best_x:
+        return best_y + dy, 0.0, to_north
+    # The front comes in at a slant. Distance has a slope of 1, so ((km - best_x) / dx)² + ((km - best_y) / dy)² = 1.
+    root = math.sqrt(dx**2 + dy**2 - (best_x - best_y) ** 2)
+    km = (best_x * dy**2 + best_y * dx**2 + dx * dy * root) / (dx**2 + dy**2)
+    return km, to_east * (km - best_x) / dx, to_north * (km - best_y) / dy

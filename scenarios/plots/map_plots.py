@@ -13,7 +13,8 @@ from haulout.inference.classifiers.classifying import Classified
 from haulout.inference.fitting.fit import Fit
 from haulout.inference.preparation.preparing import Prepared
 from haulout.landscapes.grid import Grid
-from haulout.landscapes.ocean.ocean import LAND, gridded_land
+from haulout.landscapes.ocean.land import gridded_land
+from haulout.landscapes.ocean.surface import LAND
 from haulout.landscapes.sphere import distance_km, lon_lat, unit_vectors
 from haulout.scenarios.plots.atlas import Land, View, base_map, resampled
 from haulout.scenarios.plots.canvas import Into, legend, palette, panels

@@ -14,10 +14,10 @@ from haulout.inference.model.fitted import FEWEST_ANIMALS, Model
 from haulout.inference.model.spec import Spec, preset_names
 from haulout.inference.preparation.preparing import Prepared, prepare_tracks
 from haulout.landscapes.grid import Grid
-from haulout.landscapes.ocean.land import rasterise
 from haulout.landscapes.rasters.layers import Layer
 from haulout.landscapes.rasters.raster import on_grid
 from haulout.landscapes.vectors.polygons import area_km2, polygon_parts, repeated
+from haulout.landscapes.vectors.rasterising import rasterise
 from haulout.landscapes.vectors.reading import read_polygons
 from haulout.landscapes.vectors.zones import Zones
 from haulout.scenarios.study.study_file import BASELINE, Colony, Scenario, Study

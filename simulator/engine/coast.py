@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from haulout.landscapes.ocean.ocean import HOME, LAND, first_touch
+from haulout.landscapes.ocean.surface import HOME, LAND, first_touch
 from haulout.simulator.engine.arrays import ALWAYS, ONCE_AWAY, RETURNED, Rules, Sea
 from haulout.simulator.engine.step import COUNTERS, draw, is_small, random_pair, travel
 from haulout.support.compiling import inlined

@@ -7,8 +7,9 @@ from builders import zones_of
 
 from haulout import HauloutError
 from haulout.landscapes.grid import Grid
-from haulout.landscapes.ocean.land import land_mask
-from haulout.landscapes.ocean.ocean import LAND, Ocean, first_touch, gridded_land
+from haulout.landscapes.ocean.land import gridded_land, land_mask
+from haulout.landscapes.ocean.ocean import Ocean
+from haulout.landscapes.ocean.surface import LAND, first_touch
 from haulout.landscapes.vectors.zones import Zones
 
 
