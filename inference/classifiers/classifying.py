@@ -16,10 +16,10 @@ from haulout.inference.classifiers.partial_sum import (
     sensitivity,
     structure_test,
 )
-from haulout.inference.preparation.preparing import audit
 from haulout.inference.preparation.regular import choose_step, clean, regularise
 from haulout.inference.preparation.steps import moves
-from haulout.inference.reading.fixes import leave_out, read_fixes
+from haulout.inference.reading.fixes import read_fixes
+from haulout.inference.reading.reasons import audit, leave_out
 from haulout.landscapes.sphere import RADIUS_KM, distance_km, lon_lat, unit_vectors
 from haulout.options.commands import SCALE_OPTIONS, ClassifyOptions, Method
 from haulout.support.findings import Result, counted

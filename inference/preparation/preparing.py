@@ -11,7 +11,8 @@ from haulout.inference.preparation.colony import check_colony, parse_colony, pro
 from haulout.inference.preparation.filtering import error_axes
 from haulout.inference.preparation.regular import choose_step, clean, regularise
 from haulout.inference.preparation.trips import Rules, describe, split
-from haulout.inference.reading.fixes import leave_out, read_fixes
+from haulout.inference.reading.fixes import read_fixes
+from haulout.inference.reading.reasons import audit, leave_out
 from haulout.options.groups import PreparingOptions
 from haulout.options.sources import Position, TrackSource
 from haulout.support.findings import Result, counted
@@ -140,14 +141,6 @@ def _columns_note(fixes: pd.DataFrame) -> str:
     return animals + (
         "; with no Argos classes, positions count as precise." if (fixes["quality"] == "G").all() else "."
     )
-
-
-def audit(fixes: pd.DataFrame) -> pd.DataFrame:
-    """Every input row in the order of its file, with what became of it."""
-    table = fixes[["file", "row", "animal_id", "time", "lon", "lat"]].assign(
-        used=fixes["reason"] == "", reason=fixes["reason"]
-    )
-    return table.sort_values(["file", "row"], ignore_index=True)
 
 
 def _leave_out_ashore(fixes: pd.DataFrame, trips: pd.DataFrame, step_days: float) -> None:

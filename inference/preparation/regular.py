@@ -8,7 +8,8 @@ import pandas as pd
 from haulout.errors import HauloutError, check_count
 from haulout.inference.preparation.filtering import Walk, error_axes
 from haulout.inference.preparation.outliers import reachable, speed_limit
-from haulout.inference.reading.fixes import extra_columns, leave_out
+from haulout.inference.reading.columns import extra_columns
+from haulout.inference.reading.reasons import leave_out
 from haulout.landscapes.sphere import distance_km
 from haulout.support.times import days_since_1970, from_days, spell_duration
 

@@ -18,7 +18,8 @@ def download_kerguelen(folder: str | Path | None = None, *, url: str = URL) -> P
     import pooch
 
     folder = Path(folder or cache_folder() / "data")
-    if (path := folder / "kerguelen_seals.csv").exists() and pooch.file_hash(str(path)) != SHA256:
+    path = folder / "kerguelen_seals.csv"
+    if path.exists() and pooch.file_hash(str(path)) != SHA256:
         raise HauloutError(
             f"{path} is not the published file, and will not be replaced. Move it, or choose another folder."
         )

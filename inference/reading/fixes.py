@@ -1,182 +1,171 @@
 """Tag files as one table of fixes, with a reason for every row that cannot be used."""
 
-from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from haulout.errors import HauloutError, check_count, reading, unknown
-from haulout.inference.reading.cells import degrees, labels, numbers, refuse, typed
-from haulout.inference.reading.columns import match_columns
+from haulout.errors import HauloutError, check_count
+from haulout.inference.reading import reasons
+from haulout.inference.reading.cells import labels, refuse, refuse_unread, typed
+from haulout.inference.reading.columns import STANDARD, Roles, match_columns
+from haulout.inference.reading.positions import degrees, has_points, points_to_columns, to_lon_lat
+from haulout.inference.reading.quality import add_quality
+from haulout.inference.reading.reasons import leave_out, usable
+from haulout.inference.reading.selection import select
 from haulout.inference.reading.tables import read_table
 from haulout.inference.reading.times import read_times
-from haulout.landscapes.sphere import wrap
-from haulout.options.groups import DateOrder, ReadingOptions
+from haulout.options.groups import ReadingOptions
 from haulout.options.sources import TrackSource
 from haulout.support.settings import listed
 
-STANDARD = ["file", "row", "animal_id", "trip_id", "time", "lon", "lat", "quality", "reason"]
-ELLIPSE = ["semi_major", "semi_minor", "orientation"]
-QUALITIES = {name: name for name in "3210ABZ"} | {"-1": "A", "-2": "B", "-3": "Z", "-9": "Z"}
-THOUSANDS = "^([1-9][0-9]{0,2})[,.'’ \u00a0\u202f]([0-9]{3})$"
-GPS_QUALITIES = r"G|GPS|FASTGPS|F|[4-9]|1\d"  # Fastloc tags give the number of satellites.
+MOST_UNNAMED_SHARE = 0.8  # With more rows unnamed, each name was probably written only on its animal's first row.
+MOST_SHARED_TIMES = 0.4  # With a larger share of repeated times, the clock or the animal is probably in another column.
+HEADINGS_SHOWN = 12  # in an error, to keep it to a line or two
+
+NOT_VISIBLE = ["false", "f", "0", "no"]
+ASHORE_TRIP_ID = "-1"  # track2KBA's mark for time ashore
+CARRIED_ROLES = ("year", "month", "day", "sensor")  # Their columns are also kept as the user's own.
+
+
+@dataclass(frozen=True)
+class Source:
+    """The fixes of one file or DataFrame, and the heading that filled each role."""
+
+    name: str
+    fixes: pd.DataFrame
+    headings: dict[str, str]
 
 
 def read_fixes(sources: TrackSource, options: ReadingOptions) -> pd.DataFrame:
-    """Read tag files or DataFrames. Rows come back by animal and time; `reason` is empty on those that can be used."""
-    given = listed(sources)
-    if not given:
+    """Read tag files or DataFrames.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Every row, by animal and time, with the `STANDARD` columns and the user's own. `reason` is empty on rows that
+        can be used. `attrs["columns"]` holds the first source's heading for each role.
+    """
+    read = [_read_source(source, number, options) for number, source in enumerate(listed(sources), start=1)]
+    if not read:
         raise HauloutError("No tracks were given.")
-    names = [str(source) if isinstance(source, str | Path) else f"table {i + 1}" for i, source in enumerate(given)]
-    tables, roles = zip(
-        *(
-            _read(*pair, options.columns or {}, options.date_order, options.timezone, options.crs)
-            for pair in zip(given, names, strict=True)
-        ),
-        strict=True,
-    )
-    stems = [Path(name.removesuffix(".gz")).stem for name in names]
-    for table, name, stem in zip(tables, names, stems, strict=True):
-        if "animal_id" not in table:  # The file is then the animal.
-            table["animal_id"] = pd.Series(stem if stems.count(stem) == 1 else name, table.index, "string")
-    check_count("rows", sum(map(len, tables)), "Split the data.")
-    fixes = pd.concat(tables, ignore_index=True)
-    for column, wanted in (options.where or {}).items():
-        leave_out(fixes, ~_matches(fixes, column, wanted, roles[0]), "not selected")
-    usable = fixes[fixes["reason"] == ""]
-    leave_out(fixes, usable.duplicated(["animal_id", "time", "lon", "lat"]), "duplicate")
-    if not (fixes["reason"] == "").any():
+    _name_animals_after_files(read)
+    check_count("rows", sum(len(source.fixes) for source in read), "Split the data.")
+    fixes = pd.concat([source.fixes for source in read], ignore_index=True)
+    headings = read[0].headings
+
+    select(fixes, options.where or {}, headings)
+    leave_out(fixes, fixes[usable(fixes)].duplicated(["animal_id", "time", "lon", "lat"]), reasons.DUPLICATE)
+    if not usable(fixes).any():
         raise HauloutError(f"{fixes['file'].iloc[0]}: no row can be used ({', '.join(fixes['reason'].unique())}).")
+
     order = np.lexsort((fixes["time"], pd.factorize(fixes["animal_id"])[0]))
     fixes = fixes.iloc[order].reset_index(drop=True).astype({"file": "category"})
-    fixes.attrs["columns"] = roles[0]
+    fixes.attrs["columns"] = headings
     return fixes
 
 
-def extra_columns(fixes: pd.DataFrame) -> list[str]:
-    """The user's own columns, which are carried along."""
-    return [column for column in fixes.columns if column not in STANDARD + ELLIPSE]
+def _read_source(source: object, number: int, options: ReadingOptions) -> Source:
+    name = str(source) if isinstance(source, str | Path) else f"table {number}"
+    return _interpret(read_table(source), name, options)
 
 
-def leave_out(fixes: pd.DataFrame, rows: pd.Series, reason: str) -> None:
-    """Give a reason to those of the marked rows that have none yet."""
-    fixes.loc[rows.reindex(fixes.index, fill_value=False) & (fixes["reason"] == ""), "reason"] = reason
-
-
-def _read(
-    source: Any, name: str, stated: Mapping[str, str], order: DateOrder | None, timezone: str | None, crs: Any
-) -> tuple[pd.DataFrame, dict[str, str]]:
-    """One source's fixes, and the column that filled each role."""
-    table = read_table(source)
-    if points := getattr(table, "active_geometry_name", None):
-        if table.crs is None and crs is None:
-            raise HauloutError(f"{name}: the points have no coordinate system. Give it with --crs.")
-        with reading(name, "points"):
-            x, y, crs = table.geometry.x, table.geometry.y, table.crs or crs
-        table = pd.DataFrame(table.drop(columns=points)).assign(lon=x, lat=y)
+def _interpret(table: pd.DataFrame, name: str, options: ReadingOptions) -> Source:
+    """One table, in whatever layout, as fixes."""
+    stated = options.columns or {}
+    crs = options.crs
+    if has_points(table):
+        table, crs = points_to_columns(table, crs, name)
         stated = {**stated, "lon": "lon", "lat": "lat"}
-    found = match_columns(table, stated, name, projected=crs is not None)
+    roles = match_columns(table, stated, name, projected=crs is not None)
+    _require_position_columns(table, roles, name)
+
+    fixes = _times_and_positions(table, roles, name, options)
+    to_lon_lat(fixes, crs, name)
+    _add_animals_and_trips(fixes, roles, name)
+    add_quality(fixes, roles, name)
+    _carry_other_columns(fixes, table, roles)
+    return Source(name, fixes, {role: str(column.name) for role, column in roles.items()})
+
+
+def _require_position_columns(table: pd.DataFrame, roles: Roles, name: str) -> None:
     for role, word in (("lon", "longitude"), ("lat", "latitude")):
-        if role not in found:
+        if role not in roles:
+            headings = ", ".join(map(str, table.columns[:HEADINGS_SHOWN]))
             raise HauloutError(
-                f"{name}: there is no {word} column among {', '.join(map(str, table.columns[:12]))}. "
-                f"Name it with --column {role}=NAME."
+                f"{name}: there is no {word} column among {headings}. Name it with --column {role}=NAME."
             )
-    time, spelt = read_times(found, order, timezone, name)
-    fixes = pd.DataFrame({"file": name, "row": table.index, "time": time, "reason": ""})
-    fixes["lon"] = degrees(found["lon"], "EW", found.get("east_west"))
-    fixes["lat"] = degrees(found["lat"], "NS", found.get("north_south"))
-    leave_out(fixes, fixes[["time", "lon", "lat"]].isna().all(axis=1), "not a fix")
-    if "visible" in found:
-        leave_out(fixes, labels(found["visible"]).str.lower().isin(["false", "f", "0", "no"]), "marked not visible")
-    for key, what in (("time", "time"), ("lon", "longitude"), ("lat", "latitude")):
-        unread = (spelt if key == "time" else found[key])[fixes[key].isna() & (fixes["reason"] == "")]
-        refuse(labels(unread).dropna(), name, f"is not a {what}")
-    leave_out(fixes, fixes["time"].isna(), "no time")
-    leave_out(fixes, fixes["lon"].isna() | fixes["lat"].isna(), "no position")
-    _locate(fixes, crs, name)
-    _identify(fixes, found, name)
-    _grade(fixes, found, name)
-    used = {column.name for role, column in found.items() if role not in ("year", "month", "day", "sensor")}
-    for column in table.columns:
-        if column not in used and str(column).strip() and table[column].notna().any():
-            values = typed(table[column][fixes["reason"] != "not a fix"])
-            fixes[f"{column}_original" if column in STANDARD + ELLIPSE else str(column)] = values
-    return fixes, {role: str(column.name) for role, column in found.items()}
 
 
-def _locate(fixes: pd.DataFrame, crs: Any, name: str) -> None:
-    """Put positions into degrees east of Greenwich, refusing impossible ones."""
-    if crs is not None:
-        import pyproj
+def _times_and_positions(table: pd.DataFrame, roles: Roles, name: str, options: ReadingOptions) -> pd.DataFrame:
+    """The start of a table of fixes. An empty cell leaves its row out, but an unreadable one stops the run."""
+    time, written_time = read_times(roles, options.date_order, options.timezone, name)
+    fixes = pd.DataFrame({"file": name, "row": table.index, "time": time, "reason": reasons.USABLE})
+    fixes["lon"] = degrees(roles["lon"], "EW", roles.get("east_west"))
+    fixes["lat"] = degrees(roles["lat"], "NS", roles.get("north_south"))
 
-        with reading(crs, "a coordinate system"):
-            project = pyproj.Transformer.from_crs(crs, 4326, always_xy=True).transform
-        fixes["lon"], fixes["lat"] = project(fixes["lon"].to_numpy(), fixes["lat"].to_numpy())
-    lon, lat = (fixes.loc[fixes["reason"] == "", key] for key in ("lon", "lat"))
-    hint = ""
-    if (lat.abs() > 90).mean() > 0.2:
-        hint = "; longitude and latitude look swapped" if lon.abs().max() <= 90 else "; if it is projected, give --crs"
-    refuse(lat[lat.abs() > 90], name, "is not a possible latitude (-90 to 90)" + hint)
-    refuse(lon[~lon.between(-180, 360)], name, "is not a possible longitude (-180 to 360)")
-    fixes["lon"] = wrap(fixes["lon"])
+    # Notes, totals and hidden rows go first, so that nothing in them can stop the run.
+    leave_out(fixes, fixes[["time", "lon", "lat"]].isna().all(axis=1), reasons.NOT_A_FIX)
+    if "visible" in roles:
+        leave_out(fixes, labels(roles["visible"]).str.lower().isin(NOT_VISIBLE), reasons.NOT_VISIBLE)
+
+    remaining = usable(fixes)
+    refuse_unread(written_time[fixes["time"].isna() & remaining], name, "is not a time")
+    refuse_unread(roles["lon"][fixes["lon"].isna() & remaining], name, "is not a longitude")
+    refuse_unread(roles["lat"][fixes["lat"].isna() & remaining], name, "is not a latitude")
+    leave_out(fixes, fixes["time"].isna(), reasons.NO_TIME)
+    leave_out(fixes, fixes["lon"].isna() | fixes["lat"].isna(), reasons.NO_POSITION)
+    return fixes
 
 
-def _identify(fixes: pd.DataFrame, found: dict[str, pd.Series], name: str) -> None:
-    usable = fixes["reason"] == ""
-    if "animal" in found:
-        fixes["animal_id"] = labels(found["animal"])
-        if fixes.loc[usable, "animal_id"].isna().mean() > 0.8:
-            refuse(fixes.loc[usable & fixes["animal_id"].isna(), "time"], name, "has no animal. Fill in the column")
-        leave_out(fixes, fixes["animal_id"].isna(), "no animal")
-    elif not ((times := fixes.loc[usable, "time"]).is_monotonic_increasing or times.is_monotonic_decreasing):
+def _add_animals_and_trips(fixes: pd.DataFrame, roles: Roles, name: str) -> None:
+    located = usable(fixes)
+    if "animal" in roles:
+        fixes["animal_id"] = labels(roles["animal"])
+        unnamed = fixes["animal_id"].isna()
+        if unnamed[located].mean() > MOST_UNNAMED_SHARE:
+            refuse(fixes.loc[located & unnamed, "time"], name, "has no animal. Fill in the column")
+        leave_out(fixes, unnamed, reasons.NO_ANIMAL)
+    else:
+        _require_one_animal(fixes.loc[located, "time"], name)
+    if "trip" in roles:
+        fixes["trip_id"] = labels(roles["trip"]).replace(ASHORE_TRIP_ID, pd.NA)
+    _refuse_shared_times(fixes[located], name)
+
+
+def _require_one_animal(times: pd.Series, name: str) -> None:
+    if not (times.is_monotonic_increasing or times.is_monotonic_decreasing):
         raise HauloutError(
             f"{name}: there is no animal column, and the times do not run in order as one animal's would. "
             "Name it with --column animal=NAME."
         )
-    if "trip" in found:
-        fixes["trip_id"] = labels(found["trip"]).replace("-1", pd.NA)  # track2KBA's mark for time ashore
-    when = ["animal_id", "time"] if "animal" in found else ["time"]
-    if fixes[usable].drop_duplicates([*when, "lon", "lat"]).duplicated(when).mean() > 0.4:
+
+
+def _refuse_shared_times(fixes: pd.DataFrame, name: str) -> None:
+    moment = ["animal_id", "time"] if "animal_id" in fixes else ["time"]
+    distinct = fixes.drop_duplicates([*moment, "lon", "lat"])
+    if distinct.duplicated(moment).mean() > MOST_SHARED_TIMES:
         raise HauloutError(
             f"{name}: many rows share an animal and a time. If the time of day or the animal is in another column, "
             "name it with --column time=NAME or --column animal=NAME."
         )
 
 
-def _grade(fixes: pd.DataFrame, found: dict[str, pd.Series], name: str) -> None:
-    """Give each row its Argos class, or G for GPS, and its error ellipse in km and radians."""
-    blank = pd.Series(pd.NA, fixes.index, "string")
-    given = labels(found.get("quality", blank)).str.upper().str.replace(r"^L[CQ]?\s*|\.0$", "", regex=True)
-    sensor = labels(found.get("sensor", blank)).str.lower().fillna("")
-    for column, unit in zip(ELLIPSE, (1e-3, 1e-3, np.pi / 180), strict=True):
-        values = found.get(column, blank)
-        if unit == 1e-3 and values.dtype.kind not in "fi":  # Metres run to thousands.
-            values = values.astype("string").str.replace(THOUSANDS, r"\1\2", regex=True)
-        fixes[column] = numbers(values) * unit
-    ellipse = (fixes["semi_major"] > 0) & (fixes["semi_minor"] >= 0) & fixes["orientation"].notna()
-    gps = sensor.str.contains("gps|user") | given.str.fullmatch(GPS_QUALITIES).fillna(False)
-    quality = given.map(QUALITIES).mask(gps, "G")
-    coarse = sensor.str.contains("gls|geoloc|gpe") | (given == "GL").fillna(False)
-    leave_out(fixes, coarse, "light-level geolocation, which is too coarse")
-    strange = given[quality.isna() & (fixes["reason"] == "")].dropna()
-    refuse(strange, name, "is not an Argos class (3, 2, 1, 0, A, B, Z) or G. Correct it, or rename the column")
-    fixes["quality"] = quality.fillna((ellipse | sensor.str.contains("argos|ptt")).map({True: "B", False: "G"}))
-    fixes.loc[~ellipse | gps, ELLIPSE] = np.nan
-    leave_out(fixes, fixes["quality"] == "Z", "invalid Argos class")
+def _carry_other_columns(fixes: pd.DataFrame, table: pd.DataFrame, roles: Roles) -> None:
+    consumed = {column.name for role, column in roles.items() if role not in CARRIED_ROLES}
+    for heading in table.columns:
+        if heading in consumed or not str(heading).strip() or table[heading].isna().all():
+            continue
+        name = f"{heading}_original" if heading in STANDARD else str(heading)
+        # The words in a row of notes or totals must not turn a column of numbers into text.
+        fixes[name] = typed(table[heading][fixes["reason"] != reasons.NOT_A_FIX])
 
 
-def _matches(fixes: pd.DataFrame, column: str, wanted: Any, roles: dict[str, str]) -> pd.Series:
-    names = {name.casefold(): name for name in ["animal_id", *extra_columns(fixes)]}
-    own = {"animal": "animal_id", "trip": "trip_id", "quality": "quality"}
-    names |= {roles[role].casefold(): name for role, name in own.items() if role in roles}
-    if column.casefold() not in names:
-        raise unknown("column", column, names.values())
-    text = labels(fixes[names[column.casefold()]]).str.casefold()
-    values = [str(value).strip().casefold() for value in listed(wanted)]
-    for value in values:
-        if not (text == value).any():
-            raise unknown(f"value of {column}", value, text.dropna().unique())
-    return text.isin(values)
+def _name_animals_after_files(sources: list[Source]) -> None:
+    """A file with no animal column is one animal, named by the file's stem or, if that is shared, by its path."""
+    stems = [Path(source.name.removesuffix(".gz")).stem for source in sources]
+    for source, stem in zip(sources, stems, strict=True):
+        if "animal_id" not in source.fixes:
+            animal = stem if stems.count(stem) == 1 else source.name
+            source.fixes["animal_id"] = pd.Series(animal, source.fixes.index, "string")

@@ -1,0 +1,43 @@
+"""Why a row is left out. No row is dropped: it gets one of these in its `reason` column, and the audit shows it."""
+
+import pandas as pd
+
+USABLE = ""
+
+# Given in reading.
+NOT_A_FIX = "not a fix"
+NOT_VISIBLE = "marked not visible"
+NO_TIME = "no time"
+NO_POSITION = "no position"
+NO_ANIMAL = "no animal"
+LIGHT_LEVEL = "light-level geolocation, which is too coarse"
+INVALID_CLASS = "invalid Argos class"
+NOT_SELECTED = "not selected"
+DUPLICATE = "duplicate"
+
+# Given in cleaning.
+TOO_FEW_FIXES = "animal has too few fixes"
+SAME_TIME = "same time as a better fix"
+TOO_FAST = "too fast"
+
+# Given in cutting trips.
+NO_TRIP = "animal has no trip"
+ASHORE = "ashore or between trips"
+
+
+def usable(fixes: pd.DataFrame) -> pd.Series:
+    """Which rows have not been left out."""
+    return fixes["reason"] == USABLE
+
+
+def leave_out(fixes: pd.DataFrame, rows: pd.Series, reason: str) -> None:
+    """Give a reason to those of the marked rows that have none yet."""
+    marked = rows.reindex(fixes.index, fill_value=False)
+    fixes.loc[marked & usable(fixes), "reason"] = reason
+
+
+def audit(fixes: pd.DataFrame) -> pd.DataFrame:
+    """Every input row in the order of its file, with what became of it."""
+    table = fixes[["file", "row", "animal_id", "time", "lon", "lat"]]
+    table = table.assign(used=usable(fixes), reason=fixes["reason"])
+    return table.sort_values(["file", "row"], ignore_index=True)
