@@ -13,8 +13,8 @@ from haulout.inference.fitting.fit import fit_problem
 from haulout.inference.fitting.optimise import climb, random_start
 from haulout.inference.fitting.problem import Problem
 from haulout.inference.model.spec import Spec
+from haulout.inference.preparation.cleaning import clean
 from haulout.inference.preparation.filtering import Walk
-from haulout.inference.preparation.regular import clean
 from haulout.inference.reading.fixes import read_fixes
 from haulout.scenarios.study import plan, replicate
 from haulout.simulator.engine.building import make_world

@@ -16,7 +16,8 @@ from haulout.inference.classifiers.partial_sum import (
     sensitivity,
     structure_test,
 )
-from haulout.inference.preparation.regular import choose_step, clean, regularise
+from haulout.inference.preparation.cleaning import clean
+from haulout.inference.preparation.regular import choose_step, regularise
 from haulout.inference.preparation.steps import moves
 from haulout.inference.reading.fixes import read_fixes
 from haulout.inference.reading.reasons import audit, leave_out
@@ -154,7 +155,7 @@ def _steps(fixes: pd.DataFrame, step: Any) -> pd.DataFrame:
     rows = rows.join(moves(rows, [column for column in by if column in rows]))
     day = days_since_1970(rows["time"])
     rows["days"] = np.where(rows["step_km"].notna(), np.roll(day, -1) - day, np.nan)
-    rows.loc[rows["days"] > cleaned.long_gap(step or 0), ["step_km", "turn", "days"]] = np.nan
+    rows.loc[rows["days"] > cleaned.sampling.long_gap_days(step or 0), ["step_km", "turn", "days"]] = np.nan
     rows["speed"] = rows["step_km"] / rows["days"]
     rows = rows[(rows["speed"].groupby(rows["animal_id"]).transform("count") >= FEWEST_STEPS) & rows["lon"].notna()]
     leave_out(fixes, ~fixes["animal_id"].isin(rows["animal_id"].unique()), "animal has too few fixes")

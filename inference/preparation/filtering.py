@@ -1,87 +1,44 @@
 """Noisy, irregular fixes to positions with standard errors at any times.
 
-Each track is unrolled onto a plane, one great-circle leg at a time, so that no map projection distorts it.
+The animal follows a correlated random walk. GPS errors are normal, but Argos errors follow a t distribution. The Kalman
+smoother knows only normal errors, so it is run in rounds, and each gives less weight to the fixes that fitted worst.
 """
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from haulout.inference.preparation import kalman
-from haulout.landscapes.sphere import arrival_bearing, course, destination, wrap_angle
-from haulout.support.times import days_since_1970
+from haulout.inference.preparation.unrolling import ERROR_GROUPS, GPS_GROUP, Unrolled
 
-# Starting scales of error in km, east-west then north-south. All but GPS are then estimated from the data.
-CLASS_ERRORS = {
-    "G": (0.03, 0.03),
-    "3": (0.3, 0.2),
-    "2": (0.5, 0.35),
-    "1": (1.0, 0.7),
-    "0": (3.0, 2.0),
-    "A": (2.0, 1.5),
-    "B": (5.0, 3.5),
-}
-TAIL_DEGREES = 3.0  # of freedom, in the t distribution of Argos errors
-PRIOR_FIXES = 10  # How many fixes' worth of weight the starting scales carry.
-FITTING_FIXES, FITTING_BLOCK = 20_000, 500
-ROUNDS = 8
+DEGREES_OF_FREEDOM = 3.0  # of Argos errors: the heaviest tails, in whole numbers, that still have a variance
+INFORMATION_LOSS = (DEGREES_OF_FREEDOM + 4) / (DEGREES_OF_FREEDOM + 2)  # A t error says this much less than its weight.
+ROUNDS = 8  # of reweighting. A fixed number bounds the time that filtering takes.
+PRIOR_FIXES = 10  # The stated errors weigh as much as this many fixes, which steadies the scale of a rare class.
 
+# The walk has few parameters, so a sample is enough. It is taken in blocks, to keep the real intervals between fixes.
+FITTING_FIXES = 20_000
+FITTING_BLOCK = 500
 
-def error_axes(fixes: pd.DataFrame) -> np.ndarray:
-    """Each fix's stated standard error along its major and minor axes, in km."""
-    table = np.array(list(CLASS_ERRORS.values()))
-    by_class = table[pd.Categorical(fixes["quality"], list(CLASS_ERRORS)).codes]
-    ellipse = np.hypot(fixes[["semi_major", "semi_minor"]].to_numpy() / np.sqrt(2), 0.1)  # Argos gives √2 sigma.
-    return np.where(np.isnan(ellipse), by_class, ellipse)
+# The search for the walk's memory and speed.
+STARTING_MEMORY_INTERVALS = 3  # A few fixes then share a velocity.
+STARTING_SPEED_QUANTILE = 0.6  # A middling speed is safe from both rests and errors.
+LEAST_STARTING_SPEED = 1e-3  # km a day, so that a still animal's speed has a logarithm
+SHORTEST_MEMORY_DIVISOR = 100  # With this little memory beside the usual interval, the walk already looks Brownian.
+LONGEST_MEMORY_INTERVALS = 1e4  # With this much, it already looks straight.
+LOG_SPEED_BOUNDS = (-10, 15)  # far beyond any animal: they only keep the arithmetic finite
+NEWTON_STEPS = 2  # in each round. The errors change between rounds, so converging within one would be wasted.
+DIFFERENCE = 1e-2  # for derivatives: a change of about 1% in memory or speed
+LEAST_CURVATURE = 1e-6  # Where the likelihood is flat, a Newton step would otherwise divide by zero.
+LONGEST_MOVE = 1.5  # in logarithms, since the quadratic approximation holds only nearby
+MOVE_SHARES = (1, 0.3, 0.1)  # A move that overshoots is tried again shorter.
 
-
-@dataclass(frozen=True)
-class Unrolled:
-    """Fixes in the plane. `twist` is the angle from the plane's y axis to north at each."""
-
-    day: np.ndarray
-    interval: np.ndarray
-    xy: np.ndarray
-    twist: np.ndarray
-    axes: np.ndarray
-    directions: np.ndarray  # (fix, major or minor, x or y)
-    group: np.ndarray
-
-    @classmethod
-    def of(cls, fixes: pd.DataFrame, first: np.ndarray) -> "Unrolled":
-        lon, lat, day = fixes["lon"].to_numpy(), fixes["lat"].to_numpy(), days_since_1970(fixes["time"])
-        legs = lon[:-1], lat[:-1], lon[1:], lat[1:]
-        km, bearing = course(*legs)
-        km *= ~first[1:]
-        twist = np.append(0, np.cumsum(wrap_angle(bearing - arrival_bearing(*legs)) * (km > 0)))
-        moves = km[:, None] * np.column_stack([np.sin(bearing + twist[:-1]), np.cos(bearing + twist[:-1])])
-        major = fixes["orientation"].fillna(np.pi / 2).to_numpy() + twist
-        directions = np.array([[np.sin(major), np.cos(major)], [np.cos(major), -np.sin(major)]]).transpose(2, 0, 1)
-        group = (
-            pd.Categorical(fixes["quality"], list(CLASS_ERRORS)).codes
-            + len(CLASS_ERRORS) * fixes["orientation"].notna()
-        )
-        xy = np.vstack([[0, 0], np.cumsum(moves, axis=0)])
-        interval = np.where(first, np.nan, np.diff(day, prepend=0))
-        return cls(day, interval, xy, twist, error_axes(fixes), directions, group.to_numpy())
-
-    def noise(self, variances: np.ndarray) -> np.ndarray:
-        """(var x, cov xy, var y) from variances along the major and minor axes."""
-        x, y = self.directions[:, 0].T
-        major, minor = variances.T
-        return np.column_stack([major * x * x + minor * y * y, (major - minor) * x * y, major * y * y + minor * x * x])
-
-    def misfit(self, smoothed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Along each axis, the squared residual and the variance of the smoothed position."""
-        x, y = self.directions[..., 0], self.directions[..., 1]
-        residual = self.xy - smoothed[:, :2]
-        spread = smoothed[:, 2:3] * x * x + 2 * smoothed[:, 3:4] * x * y + smoothed[:, 4:5] * y * y
-        return (residual[:, :1] * x + residual[:, 1:] * y) ** 2, spread
-
-    def weights(self, scaled_misfit: np.ndarray) -> np.ndarray:
-        """The t distribution's weight for each Argos fix: the worse it fits, the less it counts."""
-        return np.where(self.group == 0, 1, (TAIL_DEGREES + 2) / (TAIL_DEGREES + scaled_misfit.sum(axis=1)))[:, None]
+Objective = Callable[[np.ndarray], float]
 
 
 @dataclass(frozen=True)
@@ -90,86 +47,135 @@ class Walk:
 
     memory_days: float
     speed_km_per_day: float
-    error_scales: np.ndarray  # Factors on the stated variances, by class and axis.
+    error_scales: np.ndarray  # Factors on the stated variances, by error group and axis.
 
     @classmethod
-    def fit(cls, fixes: pd.DataFrame) -> "Walk":
+    def fit(cls, fixes: pd.DataFrame) -> Self:
         """Alternate between the walk's likelihood and the errors' weights and scales."""
-        block = np.arange(len(fixes)) // FITTING_BLOCK
-        sample = np.flatnonzero(block % -(-len(fixes) // FITTING_FIXES) == 0)
-        fixes = fixes.iloc[sample]
-        first = (np.diff(pd.factorize(fixes["animal_id"])[0], prepend=-1) != 0) | (np.diff(sample, prepend=-1) > 1)
-        track = Unrolled.of(fixes, first)
-        moving = track.interval > 0
-        speeds = np.hypot(*np.diff(track.xy, axis=0, prepend=0)[moving].T) / track.interval[moving]
-        usual = np.median(track.interval[moving])
-        walk = np.log([3 * usual, np.quantile(speeds, 0.6) + 1e-3])
-        limits = np.array([[np.log(usual / 100), -10], [np.log(usual * 1e4), 15]])
-        scales, weights = np.ones((2 * len(CLASS_ERRORS), 2)), np.ones((len(fixes), 1))
+        track = _fitting_sample(fixes)
+        log_parameters, bounds = _start_and_bounds(track)
+        error_scales = np.ones((ERROR_GROUPS, 2))
+        weights = np.ones((len(track.day), 1))
         for _ in range(ROUNDS):
-            variances = track.axes**2 * scales[track.group]
+            variances = track.error_km**2 * error_scales[track.error_group]
             noise = track.noise(variances / weights)
-            walk = _improve(walk, limits, track, noise)
-            squared, spread = track.misfit(kalman.smooth(track.interval, track.xy, noise, *np.exp(walk)))
-            freedom = 1 - weights * spread / variances
-            weights = track.weights((squared + spread) / variances)
-            seen, free = np.zeros((2, *scales.shape))
-            np.add.at(seen, track.group, weights * squared / track.axes**2)
-            np.add.at(free, track.group, freedom)
-            scales[1:] = ((seen + PRIOR_FIXES) / (free + PRIOR_FIXES))[1:]
-        return cls(float(np.exp(walk[0])), float(np.exp(walk[1])), scales)
+            log_parameters = _newton_ascent(partial(_log_likelihood, track, noise), log_parameters, bounds)
+
+            smoothed = kalman.smooth(track.interval_days, track.xy, noise, *np.exp(log_parameters))
+            squared_residuals, smoothed_variances = track.misfit(smoothed)
+            leverage = weights * smoothed_variances / variances
+            weights = _weights(track, (squared_residuals + smoothed_variances) / variances)
+            error_scales = _error_scales(track, weights * squared_residuals, leverage)
+        log_memory, log_speed = log_parameters
+        return cls(float(np.exp(log_memory)), float(np.exp(log_speed)), error_scales)
 
     def locate(self, fixes: pd.DataFrame, days: np.ndarray) -> pd.DataFrame:
-        """One animal's positions on days (from 1970) within its record, with their error covariance in km."""
-        track = Unrolled.of(fixes, np.arange(len(fixes)) == 0)
-        walk = self.memory_days, self.speed_km_per_day
-        variances = track.axes**2 * self.error_scales[track.group]
+        """One animal's positions on days (from 1970) within its record, with their standard errors in km."""
+        track = Unrolled.of(fixes, starts_track=np.arange(len(fixes)) == 0)
+        noise = self._reweighted_noise(track)
+        latest_fix = np.maximum(np.searchsorted(track.day, days, "right") - 1, 0)
+        smoothed = self._smooth_at(track, noise, days, latest_fix)
+        if track.is_argos.any():
+            # The weights give the right positions, but would claim too much precision for them.
+            wider_noise = noise * np.where(track.is_argos, INFORMATION_LOSS, 1)[:, None]
+            wider = self._smooth_at(track, wider_noise, days, latest_fix)
+            smoothed[:, kalman.COVARIANCE] = wider[:, kalman.COVARIANCE]
+        return track.to_sphere(smoothed, anchor=latest_fix)
+
+    def _reweighted_noise(self, track: Unrolled) -> np.ndarray:
+        """The covariance of each fix's error, widened for the Argos fixes that fit badly."""
+        variances = track.error_km**2 * self.error_scales[track.error_group]
         noise = track.noise(variances)
-        for _ in range(ROUNDS if track.group.any() else 0):
-            misfit = sum(track.misfit(kalman.smooth(track.interval, track.xy, noise, *walk)))
-            noise = track.noise(variances / track.weights(misfit / variances))
+        if not track.is_argos.any():
+            return noise
+        for _ in range(ROUNDS):
+            smoothed = kalman.smooth(track.interval_days, track.xy, noise, self.memory_days, self.speed_km_per_day)
+            squared_residuals, smoothed_variances = track.misfit(smoothed)
+            weights = _weights(track, (squared_residuals + smoothed_variances) / variances)
+            noise = track.noise(variances / weights)
+        return noise
 
-        slots = np.maximum(np.searchsorted(track.day, days, "right"), 1)
-        interval = np.maximum(np.diff(np.insert(track.day, slots, days), prepend=np.nan), 0)
-        xy, noise = (np.insert(values, slots, np.nan, axis=0) for values in (track.xy, noise))
-        wanted = slots + np.arange(len(days))
-        x, y, xx, both, yy = kalman.smooth(interval, xy, noise, *walk)[wanted].T
-        if track.group.any():  # A t-distributed fix holds less information than its weight says.
-            noise[np.isfinite(noise[:, 0])] *= np.where(track.group, (TAIL_DEGREES + 4) / (TAIL_DEGREES + 2), 1)[
-                :, None
-            ]
-            xx, both, yy = kalman.smooth(interval, xy, noise, *walk)[wanted, 2:].T
-
-        anchor = slots - 1
-        dx, dy = x - track.xy[anchor, 0], y - track.xy[anchor, 1]
-        start = fixes["lon"].to_numpy()[anchor], fixes["lat"].to_numpy()[anchor]
-        km, direction = np.hypot(dx, dy), np.arctan2(dx, dy)
-        lon, lat = destination(*start, direction - track.twist[anchor], km)
-        twist = np.where(km > 1e-3, direction - arrival_bearing(*start, lon, lat), track.twist[anchor])
-        sin, cos = np.sin(twist), np.cos(twist)
-        east = np.sqrt(np.maximum(xx * cos**2 - 2 * both * sin * cos + yy * sin**2, 1e-12))
-        north = np.sqrt(np.maximum(xx * sin**2 + 2 * both * sin * cos + yy * cos**2, 1e-12))
-        correlation = ((xx - yy) * sin * cos + both * (cos**2 - sin**2)) / (east * north)
-        return pd.DataFrame(
-            {"lon": lon, "lat": lat, "se_east_km": east, "se_north_km": north, "se_correlation": correlation}
-        )
+    def _smooth_at(self, track: Unrolled, noise: np.ndarray, days: np.ndarray, latest_fix: np.ndarray) -> np.ndarray:
+        """The smoother's estimates on the given days, which are put among the fixes as rows with no position."""
+        slots = latest_fix + 1
+        interval_days = np.maximum(np.diff(np.insert(track.day, slots, days), prepend=np.nan), 0)
+        xy = np.insert(track.xy, slots, np.nan, axis=0)
+        noise = np.insert(noise, slots, np.nan, axis=0)
+        inserted = slots + np.arange(len(days))
+        return kalman.smooth(interval_days, xy, noise, self.memory_days, self.speed_km_per_day)[inserted]
 
 
-def _improve(walk: np.ndarray, limits: np.ndarray, track: Unrolled, noise: np.ndarray) -> np.ndarray:
-    """Two Newton steps on the logarithms of memory and speed, by finite differences."""
+def _fitting_sample(fixes: pd.DataFrame) -> Unrolled:
+    """Evenly spread blocks of fixes. Each block, and each animal within one, starts a new track."""
+    block = np.arange(len(fixes)) // FITTING_BLOCK
+    stride = math.ceil(len(fixes) / FITTING_FIXES)
+    rows = np.flatnonzero(block % stride == 0)
+    sample = fixes.iloc[rows]
+    new_animal = np.diff(pd.factorize(sample["animal_id"])[0], prepend=-1) != 0
+    after_skip = np.diff(rows, prepend=-1) > 1
+    return Unrolled.of(sample, starts_track=new_animal | after_skip)
 
-    def height(point: np.ndarray) -> float:
-        return kalman.log_likelihood(track.interval, track.xy, noise, *np.exp(point))
 
-    here = height(walk)
-    for _ in range(2):
-        h = 1e-2
-        up, down = (np.array([height(walk + sign * h * axis) for axis in np.eye(2)]) for sign in (1, -1))
-        bend = np.diag(2 * here - up - down) + (1 - np.eye(2)) * (up.sum() - here - height(walk + h))
-        sizes, axes = np.linalg.eigh(bend / h**2)
-        move = axes @ np.clip(axes.T @ (up - down) / (2 * h) / (np.abs(sizes) + 1e-6), -1.5, 1.5)
-        for trial in (np.clip(walk + move * share, *limits) for share in (1, 0.3, 0.1)):
-            if (reached := height(trial)) > here:
-                walk, here = trial, reached
+def _start_and_bounds(track: Unrolled) -> tuple[np.ndarray, np.ndarray]:
+    """The logarithms of memory and speed to start from, and their lower and upper bounds."""
+    is_move = track.interval_days > 0
+    dx, dy = np.diff(track.xy, axis=0, prepend=0)[is_move].T
+    speeds = np.hypot(dx, dy) / track.interval_days[is_move]
+    usual_days = np.median(track.interval_days[is_move])
+
+    memory_days = STARTING_MEMORY_INTERVALS * usual_days
+    speed = np.quantile(speeds, STARTING_SPEED_QUANTILE) + LEAST_STARTING_SPEED
+    log_memory_bounds = (np.log(usual_days / SHORTEST_MEMORY_DIVISOR), np.log(usual_days * LONGEST_MEMORY_INTERVALS))
+    return np.log([memory_days, speed]), np.column_stack([log_memory_bounds, LOG_SPEED_BOUNDS])
+
+
+def _log_likelihood(track: Unrolled, noise: np.ndarray, log_parameters: np.ndarray) -> float:
+    return kalman.log_likelihood(track.interval_days, track.xy, noise, *np.exp(log_parameters))
+
+
+def _weights(track: Unrolled, scaled_misfit: np.ndarray) -> np.ndarray:
+    """The t distribution's weight for each Argos fix, as a column: the worse it fits, the less it counts."""
+    t_weights = (DEGREES_OF_FREEDOM + 2) / (DEGREES_OF_FREEDOM + scaled_misfit.sum(axis=1))
+    return np.where(track.is_argos, t_weights, 1)[:, None]
+
+
+def _error_scales(track: Unrolled, squared_residuals: np.ndarray, leverage: np.ndarray) -> np.ndarray:
+    """For each error group and axis, the variance seen in the residuals over the variance that was stated.
+
+    A fix pulls the track towards itself by its `leverage`, so its residual has only the rest of a degree of freedom.
+    """
+    squares = np.zeros((ERROR_GROUPS, 2))
+    freedom = np.zeros((ERROR_GROUPS, 2))
+    np.add.at(squares, track.error_group, squared_residuals / track.error_km**2)
+    np.add.at(freedom, track.error_group, 1 - leverage)
+    scales = (squares + PRIOR_FIXES) / (freedom + PRIOR_FIXES)
+    scales[GPS_GROUP] = 1
+    return scales
+
+
+def _newton_ascent(objective: Objective, point: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """A few Newton steps towards the maximum of a function of two variables."""
+    value = objective(point)
+    for _ in range(NEWTON_STEPS):
+        move = _newton_move(objective, point, value)
+        for share in MOVE_SHARES:
+            trial = np.clip(point + move * share, *bounds)
+            trial_value = objective(trial)
+            if trial_value > value:
+                point = trial
+                value = trial_value
                 break
-    return walk
+    return point
+
+
+def _newton_move(objective: Objective, point: np.ndarray, value: float) -> np.ndarray:
+    """By finite differences. Taking each curvature as positive makes the move uphill, even from a saddle."""
+    above = np.array([objective(point + DIFFERENCE * axis) for axis in np.eye(2)])
+    below = np.array([objective(point - DIFFERENCE * axis) for axis in np.eye(2)])
+    along = 2 * value - above - below
+    across = above.sum() - value - objective(point + DIFFERENCE)
+    negative_hessian = np.array([[along[0], across], [across, along[1]]]) / DIFFERENCE**2
+
+    curvatures, axes = np.linalg.eigh(negative_hessian)
+    slopes = axes.T @ (above - below) / (2 * DIFFERENCE)
+    return axes @ np.clip(slopes / (np.abs(curvatures) + LEAST_CURVATURE), -LONGEST_MOVE, LONGEST_MOVE)

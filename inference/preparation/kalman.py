@@ -1,144 +1,185 @@
 """Kalman filter and smoother for a continuous-time correlated random walk in the plane (Johnson et al. 2008).
 
-The state is a position and a velocity. Its covariance is kept as three 2 × 2 blocks, each a tuple (xx, xy, yx, yy).
-A row with a NaN position is a time to predict at; a NaN interval starts a new track.
+The state is a position and a velocity. Its covariance is kept as three 2 × 2 blocks: `pp` of the position, `vv` of the
+velocity, and `pv` between them. The functions take the same arguments:
+
+- `days`: the time since the row before. NaN starts a new track.
+- `xy`: each fix. A row of NaN is a time to predict at.
+- `noise`: the var x, cov xy and var y of each fix's error.
+- `memory`: the days over which velocity persists.
+- `speed`: the standard deviation of velocity on each axis.
 """
 
 import math
 
 import numpy as np
 
+from haulout.inference.preparation.matrices import (
+    IDENTITY,
+    ORIGIN,
+    ZERO,
+    Matrix,
+    Vector,
+    apply,
+    plus,
+    shifted,
+    symmetric,
+    times,
+    transposed,
+)
 from haulout.support.compiling import compiled, inlined, outlined
 
-Matrix = tuple[float, float, float, float]
-Vector = tuple[float, float]
-IDENTITY = (1.0, 0.0, 0.0, 1.0)
-ZERO = (0.0, 0.0, 0.0, 0.0)
-STORED = 10  # For each row: the predicted position, its covariance, and its covariance with the velocity.
+VAGUE_START = 100  # A track's prior variance is this many times its first fix's, so that the fix is not counted twice.
+SERIES_BELOW = 1e-3  # memories. Over a shorter time the exact variance cancels to rounding error, so a series is used.
+PREDICTION_SIZE = 10  # The forward pass stores, for each row, the predicted position, `pp` and `pv`.
+COVARIANCE = slice(2, 5)  # among the columns that `smooth` returns
 
 
 def log_likelihood(days: np.ndarray, xy: np.ndarray, noise: np.ndarray, memory: float, speed: float) -> float:
-    """Up to a constant. `memory` is the time over which velocity persists; `speed` is its spread on each axis."""
-    return _forward(days, xy, noise, memory, speed, np.empty((0, STORED)))
+    """The log-likelihood of the fixes, up to a constant."""
+    return _forward(days, xy, noise, memory, speed, np.empty((0, PREDICTION_SIZE)))
 
 
 def smooth(days: np.ndarray, xy: np.ndarray, noise: np.ndarray, memory: float, speed: float) -> np.ndarray:
-    """Columns x, y, var x, cov xy, var y, given every fix. `noise` holds each fix's var x, cov xy, var y."""
-    stored, out = np.empty((len(days), STORED)), np.empty((len(days), 5))
-    _forward(days, xy, noise, memory, speed, stored)
-    _backward(days, xy, noise, memory, stored, out)
-    return out
+    """Each row's position given every fix, as the columns x, y, var x, cov xy and var y."""
+    predictions = np.empty((len(days), PREDICTION_SIZE))
+    smoothed = np.empty((len(days), 5))
+    _forward(days, xy, noise, memory, speed, predictions)
+    _backward(days, xy, noise, memory, predictions, smoothed)
+    return smoothed
 
 
 @compiled
 def _forward(
-    days: np.ndarray, xy: np.ndarray, noise: np.ndarray, memory: float, speed: float, stored: np.ndarray
+    days: np.ndarray, xy: np.ndarray, noise: np.ndarray, memory: float, speed: float, predictions: np.ndarray
 ) -> float:
+    """The filter. It returns the log-likelihood, and fills `predictions` unless that is empty."""
     total = 0.0
-    position = velocity = (0.0, 0.0)
-    pp = pv = vv = ZERO
+    position = ORIGIN
+    velocity = ORIGIN
+    pp = ZERO
+    pv = ZERO
+    vv = ZERO
     for t in range(len(days)):
         if math.isnan(days[t]):
-            position, velocity = (xy[t, 0], xy[t, 1]), (0.0, 0.0)
-            pp, pv, vv = _plus(ZERO, IDENTITY, 100 * (noise[t, 0] + noise[t, 2])), ZERO, _plus(ZERO, IDENTITY, speed**2)
+            position = (xy[t, 0], xy[t, 1])
+            velocity = ORIGIN
+            pp = plus(ZERO, IDENTITY, VAGUE_START * (noise[t, 0] + noise[t, 2]))
+            pv = ZERO
+            vv = plus(ZERO, IDENTITY, speed**2)
         else:
-            lost = -math.expm1(-days[t] / memory)
-            kept, glide, age = 1 - lost, memory * lost, days[t] / memory
-            drift = 2 * (age - lost) - lost**2 if age > 1e-3 else age**3 * (2 / 3 - age / 2)
-            position, velocity = _shift(position, velocity, glide), _shift((0.0, 0.0), velocity, kept)
-            pp = _plus(_plus(_plus(pp, pv, glide), _flip(pv), glide), vv, glide**2)
-            pp = _plus(pp, IDENTITY, (speed * memory) ** 2 * drift)
-            pv = _plus(_plus(ZERO, _plus(pv, vv, glide), kept), IDENTITY, speed**2 * memory * lost**2)
-            vv = _plus(_plus(ZERO, vv, kept**2), IDENTITY, speed**2 * (1 - kept**2))
-        if len(stored):
-            for i, value in enumerate(position + pp + pv):
-                stored[t, i] = value
+            position, velocity, pp, pv, vv = _predict(position, velocity, pp, pv, vv, days[t], memory, speed)
+
+        if len(predictions):
+            for i, value in enumerate(position + pp + pv):  # Adding tuples joins them.
+                predictions[t, i] = value
+
         if not math.isnan(xy[t, 0]):
-            miss, precision, determinant = _innovation(xy, noise, t, position, pp)
-            pull = _apply(precision, miss)
-            total -= 0.5 * (math.log(determinant) + miss[0] * pull[0] + miss[1] * pull[1])
-            position, velocity = _shift(position, _apply(pp, pull), 1.0), _shift(velocity, _apply(_flip(pv), pull), 1.0)
-            doubt = _times((noise[t, 0], noise[t, 1], noise[t, 1], noise[t, 2]), precision)
-            vv = _symmetric(_plus(vv, _times(_flip(pv), _times(precision, pv)), -1.0))
-            pp, pv = _symmetric(_times(doubt, pp)), _times(doubt, pv)
+            # Correct the prediction by the fix.
+            residual, precision, determinant = _innovation(xy, noise, t, position, pp)
+            pull = apply(precision, residual)
+            total -= 0.5 * (math.log(determinant) + residual[0] * pull[0] + residual[1] * pull[1])
+            position = shifted(position, apply(pp, pull), 1.0)
+            velocity = shifted(velocity, apply(transposed(pv), pull), 1.0)
+            # This is the identity less the Kalman gain, in a form that does not cancel when the fix is precise.
+            remaining = times((noise[t, 0], noise[t, 1], noise[t, 1], noise[t, 2]), precision)
+            vv = symmetric(plus(vv, times(transposed(pv), times(precision, pv)), -1.0))
+            pp = symmetric(times(remaining, pp))
+            pv = times(remaining, pv)
     return total
+
+
+@inlined
+def _predict(
+    position: Vector, velocity: Vector, pp: Matrix, pv: Matrix, vv: Matrix, days: float, memory: float, speed: float
+) -> tuple[Vector, Vector, Matrix, Matrix, Matrix]:
+    """The state some days on. The old velocity fades, and carries the animal as far as in `coast_days` unfaded."""
+    lost = -math.expm1(-days / memory)
+    kept = 1 - lost
+    coast_days = memory * lost
+    memories = days / memory
+    diffusion = 2 * (memories - lost) - lost**2 if memories > SERIES_BELOW else memories**3 * (2 / 3 - memories / 2)
+
+    position = shifted(position, velocity, coast_days)
+    velocity = shifted(ORIGIN, velocity, kept)
+    # Each block is first carried forward, and then gains the walk's own randomness.
+    pp = plus(plus(plus(pp, pv, coast_days), transposed(pv), coast_days), vv, coast_days**2)
+    pp = plus(pp, IDENTITY, (speed * memory) ** 2 * diffusion)
+    pv = plus(ZERO, plus(pv, vv, coast_days), kept)
+    pv = plus(pv, IDENTITY, speed**2 * memory * lost**2)
+    vv = plus(ZERO, vv, kept**2)
+    vv = plus(vv, IDENTITY, speed**2 * (1 - kept**2))
+    return position, velocity, pp, pv, vv
 
 
 @compiled
 def _backward(
-    days: np.ndarray, xy: np.ndarray, noise: np.ndarray, memory: float, s: np.ndarray, out: np.ndarray
+    days: np.ndarray, xy: np.ndarray, noise: np.ndarray, memory: float, predictions: np.ndarray, smoothed: np.ndarray
 ) -> None:
-    """The backward pass of Durbin and Koopman, which inverts no state covariance. (r, n) weigh later fixes."""
-    rp = rv = (0.0, 0.0)
-    npp = npv = nvv = ZERO
+    """The backward pass of Durbin and Koopman, which inverts no state covariance.
+
+    In their notation, r is the weighted sum of later residuals and N is its variance. Both are kept in blocks for the
+    position (p) and the velocity (v).
+    """
+    r_p = ORIGIN
+    r_v = ORIGIN
+    n_pp = ZERO
+    n_pv = ZERO
+    n_vv = ZERO
     for t in range(len(days) - 1, -1, -1):
-        position, pp, pv = (
-            (s[t, 0], s[t, 1]),
-            (s[t, 2], s[t, 3], s[t, 4], s[t, 5]),
-            (s[t, 6], s[t, 7], s[t, 8], s[t, 9]),
-        )
+        position = (predictions[t, 0], predictions[t, 1])
+        pp = (predictions[t, 2], predictions[t, 3], predictions[t, 4], predictions[t, 5])
+        pv = (predictions[t, 6], predictions[t, 7], predictions[t, 8], predictions[t, 9])
+
         if not math.isnan(xy[t, 0]):
-            miss, precision, _ = _innovation(xy, noise, t, position, pp)
-            a, b = _plus(IDENTITY, _times(precision, pp), -1.0), _plus(ZERO, _times(precision, pv), -1.0)
-            rp = _shift(_shift(_apply(precision, miss), _apply(a, rp), 1.0), _apply(b, rv), 1.0)
-            npp, npv = _plus(precision, _sandwich(a, b, npp, npv, nvv), 1.0), _plus(_times(a, npv), _times(b, nvv), 1.0)
-        out[t, 0], out[t, 1] = _shift(_shift(position, _apply(pp, rp), 1.0), _apply(pv, rv), 1.0)
-        out[t, 2], out[t, 3], _, out[t, 4] = _plus(pp, _sandwich(pp, pv, npp, npv, nvv), -1.0)
+            # Add this fix to the later ones. [l_p l_v] is the position's row of their L, transposed.
+            residual, precision, _ = _innovation(xy, noise, t, position, pp)
+            l_p = plus(IDENTITY, times(precision, pp), -1.0)
+            l_v = plus(ZERO, times(precision, pv), -1.0)
+            r_p = shifted(shifted(apply(precision, residual), apply(l_p, r_p), 1.0), apply(l_v, r_v), 1.0)
+            n_pp = plus(precision, _sandwich(l_p, l_v, n_pp, n_pv, n_vv), 1.0)
+            n_pv = plus(times(l_p, n_pv), times(l_v, n_vv), 1.0)
+
+        # Correct the prediction by them all.
+        smoothed[t, 0], smoothed[t, 1] = shifted(shifted(position, apply(pp, r_p), 1.0), apply(pv, r_v), 1.0)
+        smoothed[t, 2], smoothed[t, 3], _, smoothed[t, 4] = plus(pp, _sandwich(pp, pv, n_pp, n_pv, n_vv), -1.0)
+
         if math.isnan(days[t]):
-            rp = rv = (0.0, 0.0)
-            npp = npv = nvv = ZERO
+            # The row before belongs to another track.
+            r_p = ORIGIN
+            r_v = ORIGIN
+            n_pp = ZERO
+            n_pv = ZERO
+            n_vv = ZERO
         else:
+            # Carry r and N back to the row before.
             lost = -math.expm1(-days[t] / memory)
-            kept, glide = 1 - lost, memory * lost
-            rv = _shift(_shift((0.0, 0.0), rv, kept), rp, glide)
-            nvv = _plus(_plus(_plus(ZERO, nvv, kept**2), _plus(npv, _flip(npv), 1.0), kept * glide), npp, glide**2)
-            npv = _plus(_plus(ZERO, npv, kept), npp, glide)
+            kept = 1 - lost
+            coast_days = memory * lost
+            r_v = shifted(shifted(ORIGIN, r_v, kept), r_p, coast_days)
+            n_vv = plus(ZERO, n_vv, kept**2)
+            n_vv = plus(n_vv, plus(n_pv, transposed(n_pv), 1.0), kept * coast_days)
+            n_vv = plus(n_vv, n_pp, coast_days**2)
+            n_pv = plus(plus(ZERO, n_pv, kept), n_pp, coast_days)
 
 
 @outlined
 def _innovation(
     xy: np.ndarray, noise: np.ndarray, t: int, position: Vector, pp: Matrix
 ) -> tuple[Vector, Matrix, float]:
-    xx, both, yy = pp[0] + noise[t, 0], pp[1] + noise[t, 1], pp[3] + noise[t, 2]
-    determinant = xx * yy - both**2
-    precision = (yy / determinant, -both / determinant, -both / determinant, xx / determinant)
-    return (xy[t, 0] - position[0], xy[t, 1] - position[1]), precision, determinant
+    """How far fix `t` is from its prediction, and the inverse and the determinant of that residual's covariance."""
+    var_x = pp[0] + noise[t, 0]
+    cov_xy = pp[1] + noise[t, 1]
+    var_y = pp[3] + noise[t, 2]
+    determinant = var_x * var_y - cov_xy**2
+    precision = (var_y / determinant, -cov_xy / determinant, -cov_xy / determinant, var_x / determinant)
+    residual = (xy[t, 0] - position[0], xy[t, 1] - position[1])
+    return residual, precision, determinant
 
 
 @outlined
 def _sandwich(a: Matrix, b: Matrix, pp: Matrix, pv: Matrix, vv: Matrix) -> Matrix:
     """[a b] M [a b]' for the symmetric M with the given blocks."""
-    cross = _times(a, _times(pv, _flip(b)))
-    squares = _plus(_times(a, _times(pp, _flip(a))), _times(b, _times(vv, _flip(b))), 1.0)
-    return _symmetric(_plus(squares, cross, 2.0))
-
-
-@inlined
-def _symmetric(a: Matrix) -> Matrix:
-    """Rounding errors that break a covariance's symmetry would otherwise grow from fix to fix."""
-    return a[0], (a[1] + a[2]) / 2, (a[1] + a[2]) / 2, a[3]
-
-
-@inlined
-def _plus(a: Matrix, b: Matrix, times: float) -> Matrix:
-    return a[0] + times * b[0], a[1] + times * b[1], a[2] + times * b[2], a[3] + times * b[3]
-
-
-@inlined
-def _times(a: Matrix, b: Matrix) -> Matrix:
-    return a[0] * b[0] + a[1] * b[2], a[0] * b[1] + a[1] * b[3], a[2] * b[0] + a[3] * b[2], a[2] * b[1] + a[3] * b[3]
-
-
-@inlined
-def _flip(a: Matrix) -> Matrix:
-    return a[0], a[2], a[1], a[3]
-
-
-@inlined
-def _apply(a: Matrix, v: Vector) -> Vector:
-    return a[0] * v[0] + a[1] * v[1], a[2] * v[0] + a[3] * v[1]
-
-
-@inlined
-def _shift(u: Vector, v: Vector, times: float) -> Vector:
-    return u[0] + times * v[0], u[1] + times * v[1]
+    cross = times(a, times(pv, transposed(b)))
+    squares = plus(times(a, times(pp, transposed(a))), times(b, times(vv, transposed(b))), 1.0)
+    return symmetric(plus(squares, cross, 2.0))

@@ -1,54 +1,110 @@
-"""Gross outliers: fixes that no plausible speed could reach."""
+"""Gross outliers: fixes that no plausible speed could reach. Speeds are in km a day."""
+
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
+import pandas as pd
 
+from haulout.inference.preparation.unrolling import error_axes
 from haulout.landscapes.sphere import RADIUS_KM, distance_km, unit_vectors
 from haulout.support.compiling import allocating
+from haulout.support.times import days_since_1970
 
-SLOWEST_LIMIT = 15 * 24  # km a day. A resident animal's own speeds would rule out its rare journeys.
-LOOK_BACK = 100  # fixes
+SLACK_ERRORS = (
+    3  # A fix may be this many standard errors from the truth, and that much of a move is not held against it.
+)
+FAST_QUANTILE = 0.95  # of speeds: high enough to be travel, but below the outliers themselves
+SPEED_MARGIN = 3  # The limit is this many times that speed, since it is meant to catch only gross errors.
+SLOWEST_LIMIT = 15 * 24  # A resident animal's own speeds would rule out its rare journeys.
+NO_LIMIT = 1e12  # stands in for infinity, which would give NaN for two fixes at one time
+
+LOOK_BACK = 100  # The longest run of outliers that a chain can pass over. It keeps the search linear in the fixes.
 BREAK_COST = 50  # The fixes that must lie beyond an impossible jump for them to be believed.
+JUMP_COST = 1e-3  # Far less than a fix is worth, so that it only decides between chains of equal length.
 
 
-def speed_limit(animal: np.ndarray, day: np.ndarray, lon: np.ndarray, lat: np.ndarray, slack_km: np.ndarray) -> float:
-    """Three times the speed, in km a day, of the fast 5% of moves. Each is checked against a longer baseline."""
+@dataclass(frozen=True)
+class Positions:
+    """Fixes as arrays, by animal and time. `slack_km` is how far each may be from the truth."""
 
-    def speeds(lag: int) -> np.ndarray:
-        km = distance_km(lon[:-lag], lat[:-lag], lon[lag:], lat[lag:]) - slack_km[:-lag] - slack_km[lag:]
-        days = day[lag:] - day[:-lag]
-        return np.divide(km, days, out=np.full(len(km), np.nan), where=(animal[:-lag] == animal[lag:]) & (days > 0))
+    animal: np.ndarray
+    day: np.ndarray
+    lon: np.ndarray
+    lat: np.ndarray
+    slack_km: np.ndarray
 
-    steady = np.minimum(speeds(1)[1:-1], speeds(3)) if len(day) > 3 else np.zeros(0)
-    steady = steady[np.isfinite(steady)]
-    return max(3 * float(np.quantile(steady, 0.95)), SLOWEST_LIMIT) if len(steady) else np.inf
+    @classmethod
+    def of(cls, fixes: pd.DataFrame) -> Self:
+        return cls(
+            animal=pd.factorize(fixes["animal_id"])[0],
+            day=days_since_1970(fixes["time"]),
+            lon=fixes["lon"].to_numpy(),
+            lat=fixes["lat"].to_numpy(),
+            slack_km=SLACK_ERRORS * error_axes(fixes).max(axis=1),
+        )
 
 
-def reachable(day: np.ndarray, lon: np.ndarray, lat: np.ndarray, slack_km: np.ndarray, limit: float) -> np.ndarray:
-    """The largest set of one animal's fixes that it could have visited in turn without passing the speed limit."""
-    return _longest_chain(day, unit_vectors(lon, lat) * RADIUS_KM, slack_km, min(limit, 1e12))
+def speed_limit(positions: Positions) -> float:
+    """A speed far above the animals' own, or infinity if there are too few fixes to tell."""
+    if len(positions.day) <= 3:
+        return np.inf
+    # An outlier makes a move look fast, but not the longer one from the fix before it to the fix after it.
+    speeds = np.minimum(_speeds(positions, lag=1)[1:-1], _speeds(positions, lag=3))
+    speeds = speeds[np.isfinite(speeds)]
+    if not len(speeds):
+        return np.inf
+    return max(SPEED_MARGIN * float(np.quantile(speeds, FAST_QUANTILE)), SLOWEST_LIMIT)
+
+
+def reachable(positions: Positions, limit: float) -> np.ndarray:
+    """For each animal, the largest set of its fixes that it could have visited in turn within the speed limit."""
+    starts = np.flatnonzero(np.diff(positions.animal)) + 1
+    chains = []
+    for rows in np.split(np.arange(len(positions.day)), starts):
+        points = unit_vectors(positions.lon[rows], positions.lat[rows]) * RADIUS_KM
+        chains.append(_longest_chain(positions.day[rows], points, positions.slack_km[rows], min(limit, NO_LIMIT)))
+    return np.concatenate(chains)
+
+
+def _speeds(positions: Positions, lag: int) -> np.ndarray:
+    """The least speed that takes an animal from each fix to the one `lag` rows on. NaN between animals."""
+    start = slice(None, -lag)
+    end = slice(lag, None)
+    km = distance_km(positions.lon[start], positions.lat[start], positions.lon[end], positions.lat[end])
+    km = km - positions.slack_km[start] - positions.slack_km[end]
+    days = positions.day[end] - positions.day[start]
+    is_move = (positions.animal[start] == positions.animal[end]) & (days > 0)
+    return np.divide(km, days, out=np.full(len(km), np.nan), where=is_move)
 
 
 @allocating
 def _longest_chain(day: np.ndarray, points: np.ndarray, slack_km: np.ndarray, limit: float) -> np.ndarray:
-    n = len(day)
-    score, before, leader = np.ones(n), np.full(n, -1), np.zeros(n, np.int64)
-    for i in range(1, n):
+    """Dynamic programming over chains of fixes, which score about 1 for each fix that they hold."""
+    count = len(day)
+    score = np.ones(count)  # of the best chain that ends at each fix
+    previous = np.full(count, -1)  # the fix before it in that chain
+    leader = np.zeros(count, np.int64)  # the fix with the best score so far
+    for i in range(1, count):
         if score[leader[i - 1]] > BREAK_COST:
-            score[i], before[i] = score[leader[i - 1]] + 1 - BREAK_COST, leader[i - 1]
+            score[i] = score[leader[i - 1]] + 1 - BREAK_COST
+            previous[i] = leader[i - 1]
         for j in range(i - 1, max(i - LOOK_BACK, 0) - 1, -1):
             if score[leader[j]] + 1 <= score[i]:
-                break
-            squared = 0.0
+                break  # No earlier fix can do better.
+            squared_km = 0.0
             for axis in range(3):
-                squared += (points[i, axis] - points[j, axis]) ** 2
-            reach = limit * (day[i] - day[j]) + slack_km[i] + slack_km[j]
-            gain = 1 - 1e-3 * squared / (reach * reach)  # Between equals, the smaller jump wins.
-            if squared <= reach * reach and score[j] + gain > score[i]:
-                score[i], before[i] = score[j] + gain, j
+                squared_km += (points[i, axis] - points[j, axis]) ** 2
+            reach_km = limit * (day[i] - day[j]) + slack_km[i] + slack_km[j]
+            gain = 1 - JUMP_COST * squared_km / (reach_km * reach_km)
+            if squared_km <= reach_km * reach_km and score[j] + gain > score[i]:
+                score[i] = score[j] + gain
+                previous[i] = j
         leader[i] = i if score[i] > score[leader[i - 1]] else leader[i - 1]
-    keep = np.zeros(n, np.bool_)
-    i = leader[n - 1]
+
+    in_chain = np.zeros(count, np.bool_)
+    i = leader[count - 1]
     while i >= 0:
-        keep[i] = True
-        i = before[i]
-    return keep
+        in_chain[i] = True
+        i = previous[i]
+    return in_chain

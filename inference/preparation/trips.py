@@ -1,22 +1,50 @@
-"""Cutting records into foraging trips, and describing each trip."""
+"""Cutting records into foraging trips.
 
+An *excursion* is any run of positions beyond the colony's radius. A *trip* is an excursion that passes the rules,
+extended at each end to the colony itself.
+"""
+
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from haulout.landscapes.sphere import course, distance_km, lon_lat, unit_vectors
+from haulout.inference.preparation.colony import LonLat
+from haulout.landscapes.sphere import distance_km
 from haulout.support.times import days_since_1970
 
-RADIUS_SHARE = 0.03  # of the usual range
-NEAR_SHARE = 0.15  # A trip starts or ends at the colony if it does so within this share of its own range.
-SHORTEST_SHARE = 0.1  # of the length of a fairly brief trip
-FEWEST_POSITIONS = 4
+# The radius within which an animal is ashore.
+RANGE_QUANTILE = 0.98  # of an animal's distances from the colony: its range, less any stray fixes
+RADIUS_SHARE = 0.03  # of the usual range, so that the radius suits birds and seals alike
+RADIUS_MARGIN = 1.5  # The radius must comfortably take in the error of the fixes, and of the colony's position.
+NEAR_SHARE = 0.15  # of a range. Within it a trip is at the colony, so a rough colony widens the radius no further.
+
+# What counts as a trip.
+TRIP_RADII = 2  # A trip goes this far, so that noise at the edge of the radius makes none.
+FAR_RADII = 5  # One that goes this far counts however brief it is.
+BRIEF_QUANTILE = 0.25  # of the lengths of excursions: a fairly brief trip
+SHORTEST_SHARE = 0.1  # of that length. Anything shorter is a dip beside the colony.
+FEWEST_POSITIONS = 4  # the fewest that give two turns
+STRAY_RANGES = 3  # Positions that never come within this many usual ranges may be a factory test...
+STRAY_POSITIONS = 5 * FEWEST_POSITIONS  # ...unless there are at least this many.
+
+# Where a trip starts and ends.
+TRAVEL_QUANTILE = 0.9  # of step lengths at sea: how far an animal goes in a step when it is travelling
+LEAST_TRAVEL_STEP_KM = 1e-3  # It is divided by, and animals may hardly move.
+GAP_TRIP_DIVISOR = 5  # A trip takes in a gap at its end if the trip is this many times as long...
+GAP_JOURNEY_FACTOR = 1.5  # ...or if the journey left, with this allowance for a slow animal, would fill the gap.
+APPROACH_SHARE = 0.25  # of a travelling step. An animal that closes on the colony more slowly has arrived.
+CAME_IN_SHARE = 0.5  # of its farthest distance. Nearer than this, an animal has come most of the way in.
 
 
 @dataclass(frozen=True)
-class Rules:
-    """Ashore is within `radius_km`. A trip goes twice as far, and lasts `shortest_days` or passes `far_km`."""
+class TripRules:
+    """Ashore is within `radius_km`. A trip goes twice as far, and lasts `shortest_days` or passes `far_km`.
+
+    `usual_days` and `usual_km` are the length and the range of a usual trip.
+    """
 
     radius_km: float
     shortest_days: float
@@ -25,120 +53,143 @@ class Rules:
     usual_km: float
 
     @classmethod
-    def from_data(
-        cls, fixes: pd.DataFrame, colony: tuple[float, float], error_km: float, radius_km: float | None
-    ) -> "Rules":
+    def from_data(cls, fixes: pd.DataFrame, colony: LonLat, error_km: float, radius_km: float | None) -> Self:
         """Rules at the scale of the trips, and no finer than the fixes or the colony's position allow."""
         km = distance_km(*colony, fixes["lon"], fixes["lat"])
         by_animal = km.groupby(fixes["animal_id"])
-        usual_range = by_animal.quantile(0.98).median()
+        usual_km = by_animal.quantile(RANGE_QUANTILE).median()
         if radius_km is None:
-            offset = min(1.5 * by_animal.min().median(), NEAR_SHARE * usual_range)
-            radius_km = float(f"{max(RADIUS_SHARE * usual_range, offset, 1.5 * error_km):.2g}")
-        away = km > radius_km
-        spell = (2 * pd.factorize(fixes["animal_id"])[0] + away).diff().ne(0).cumsum()
-        spells = pd.Series(days_since_1970(fixes["time"]), fixes.index)[away].groupby(spell)
-        real = km[away].groupby(spell).max() > 2 * radius_km
-        if not real.any():
-            return cls(radius_km, 0.0, 5 * radius_km, 0.0, usual_range)
-        lengths = (spells.max() - spells.min())[real]
-        # Weighting by fixes keeps a swarm of brief dips from setting the scale.
-        brief, usual = np.quantile(lengths, [0.25, 0.5], weights=spells.size()[real], method="inverted_cdf")
-        return cls(radius_km, SHORTEST_SHARE * float(brief), 5 * radius_km, float(usual), usual_range)
-
-
-def split(tracks: pd.DataFrame, colony: tuple[float, float], rules: Rules, step: float, whole: bool) -> pd.DataFrame:
-    """The rows that belong to trips, numbered within each animal. `whole` keeps a single excursion uncut."""
-    km = distance_km(*colony, tracks["lon"].to_numpy(), tracks["lat"].to_numpy())
-    moves = distance_km(tracks["lon"], tracks["lat"], tracks["lon"].shift(), tracks["lat"].shift())
-    pace = float(np.fmax(moves[km > rules.radius_km].quantile(0.9), 1e-3))
-    rows, names = [np.zeros(0, int)], []
-    for animal, record in tracks.groupby("animal_id", sort=False).indices.items():
-        spans = _excursions(km[record], rules, step, pace)
-        if whole and len(spans) == 1:
-            spans = [(0, len(record) - 1)]
-        rows += [record[first : last + 1] for first, last in spans]
-        names += [f"{animal}_{i + 1}" for i in range(len(spans))]
-    trips = tracks.iloc[np.concatenate(rows)].reset_index(drop=True)
-    return trips.assign(trip_id=pd.array(names, "string").repeat([len(trip) for trip in rows[1:]]))
-
-
-def _excursions(km: np.ndarray, rules: Rules, step: float, pace: float) -> list[tuple[int, int]]:
-    """First and last rows of each trip in one animal's distances from the colony, which are NaN in gaps."""
-    seen = np.flatnonzero(np.isfinite(km))
-    d = km[seen]
-    edges = np.flatnonzero(np.diff(d > rules.radius_km, prepend=False, append=False))
-    spans: list[tuple[int, int]] = []
-    for start, stop in edges.reshape(-1, 2):
-        for piece in np.split(
-            np.arange(start, stop), _hidden_visits(seen[start:stop], d[start:stop], rules, step, pace)
-        ):
-            first, last = seen[piece[0]], seen[piece[-1]]
-            steps, floor = last - first, spans[-1][1] if spans else 0
-            first = max(first - _approach(km[first::-1], rules, pace, steps), floor)
-            last += _approach(km[last:], rules, pace, steps)
-            positions, nearest, farthest = np.isfinite(km[first : last + 1]).sum(), d[piece].min(), d[piece].max()
-            substantial = (last - first) * step >= rules.shortest_days or farthest > rules.far_km
-            stray = nearest > 3 * rules.usual_km and positions < 5 * FEWEST_POSITIONS  # Such as a factory test.
-            if farthest > 2 * rules.radius_km and substantial and positions >= FEWEST_POSITIONS and not stray:
-                spans.append((int(first), int(last)))
-    return spans
-
-
-def _approach(km: np.ndarray, rules: Rules, pace: float, trip_steps: int) -> int:
-    """How many rows past its last position at sea, `km[0]`, a trip runs on to reach the colony itself.
-
-    It crosses a gap to a position ashore only if the gap is short beside the trip or beside the journey left.
-    """
-    ahead = np.flatnonzero(np.isfinite(km[1 : 2 + int(max(trip_steps / 5, 1.5 * km[0] / pace))]))
-    if not len(ahead) or km[row := ahead[0] + 1] > rules.radius_km:
-        return 0
-    while row + 1 < len(km) and km[row + 1] < km[row] - pace / 4:
-        row += 1
-    return int(row)
-
-
-def _hidden_visits(rows: np.ndarray, km: np.ndarray, rules: Rules, step: float, pace: float) -> np.ndarray:
-    """Where a gap plainly hides a visit to the colony.
-
-    There was time to get there and back, and either the animal had come most of the way in and then went out
-    again, or the gap is longer than the usual trip.
-    """
-    gap = np.diff(rows)
-    farthest_before, farthest_after = np.maximum.accumulate(km)[:-1], np.maximum.accumulate(km[::-1])[::-1][1:]
-    time_enough = (gap > 1) & (gap * pace >= km[:-1] + km[1:] - 2 * rules.radius_km)
-    came_in = (km[:-1] < farthest_before / 2) & (km[1:] < farthest_after / 2)
-    return np.flatnonzero(time_enough & (came_in | (gap * step > rules.usual_days))) + 1
-
-
-def describe(tracks: pd.DataFrame, colony: tuple[float, float], radius_km: float) -> pd.DataFrame:
-    """One row for each trip: its times, range and bearing, whether it is whole, and the days ashore after it."""
-    km = distance_km(*colony, tracks["lon"], tracks["lat"])
-    trips = (
-        tracks.assign(km=km)
-        .groupby(["animal_id", "trip_id"], sort=False)
-        .agg(
-            start=("time", "first"),
-            end=("time", "last"),
-            positions=("km", "count"),
-            range_km=("km", "max"),
-            first_km=("km", "first"),
-            last_km=("km", "last"),
+            radius_km = _choose_radius(usual_km, nearest_km=by_animal.min().median(), error_km=error_km)
+        brief_days, usual_days = _brief_and_usual_days(fixes, km, radius_km)
+        return cls(
+            radius_km=radius_km,
+            shortest_days=SHORTEST_SHARE * brief_days,
+            far_km=FAR_RADII * radius_km,
+            usual_days=usual_days,
+            usual_km=usual_km,
         )
-    )
-    vectors = pd.DataFrame(unit_vectors(tracks["lon"], tracks["lat"]), tracks.index)
-    centre = lon_lat(vectors.groupby([tracks["animal_id"], tracks["trip_id"]], sort=False).sum().to_numpy())
-    near = np.maximum(2 * radius_km, NEAR_SHARE * trips["range_km"])
-    trips = trips.assign(
-        reach_km=km.groupby([tracks["animal_id"], tracks["trip_id"]], sort=False).quantile(0.75).clip(1e-3),
-        duration_days=(trips["end"] - trips["start"]) / pd.Timedelta(days=1),
-        bearing=np.degrees(course(*colony, *centre)[1]) % 360,
-        departed=trips["first_km"] <= near,
-        returned=trips["last_km"] <= near,
-    ).reset_index()
-    following = trips.groupby("animal_id", sort=False)[["start", "departed"]].shift(-1)
-    ashore = (following["start"] - trips["end"]) / pd.Timedelta(days=1)
-    return trips.assign(
-        complete=trips["departed"] & trips["returned"],
-        ashore_days=ashore.where(trips["returned"] & following["departed"].eq(True) & (ashore >= 0)),
-    )
+
+    def is_trip(self, km: np.ndarray, days: float, positions: int) -> bool:
+        """Whether an excursion counts, given its distances from the colony while at sea."""
+        farthest_km = km.max()
+        leaves_colony = farthest_km > TRIP_RADII * self.radius_km
+        substantial = days >= self.shortest_days or farthest_km > self.far_km
+        stray = km.min() > STRAY_RANGES * self.usual_km and positions < STRAY_POSITIONS
+        return leaves_colony and substantial and positions >= FEWEST_POSITIONS and not stray
+
+
+def _choose_radius(usual_km: float, nearest_km: float, error_km: float) -> float:
+    """To two figures. How near the animals come, `nearest_km`, shows how rough the colony's position is."""
+    for_range = RADIUS_SHARE * usual_km
+    for_rough_colony = min(RADIUS_MARGIN * nearest_km, NEAR_SHARE * usual_km)
+    for_rough_fixes = RADIUS_MARGIN * error_km
+    return float(f"{max(for_range, for_rough_colony, for_rough_fixes):.2g}")
+
+
+def _brief_and_usual_days(fixes: pd.DataFrame, km: pd.Series, radius_km: float) -> tuple[float, float]:
+    """The lengths of a fairly brief trip and of a usual one, or zeros if no animal leaves the colony."""
+    at_sea = km > radius_km
+    new_animal = np.diff(pd.factorize(fixes["animal_id"])[0], prepend=-1) != 0
+    excursion = (new_animal | (at_sea != at_sea.shift(fill_value=False))).cumsum()
+    leaves_colony = km[at_sea].groupby(excursion).max() > TRIP_RADII * radius_km
+    if not leaves_colony.any():
+        return 0.0, 0.0
+    days = pd.Series(days_since_1970(fixes["time"]), fixes.index)[at_sea].groupby(excursion)
+    lengths = (days.max() - days.min())[leaves_colony]
+    # Weighting by fixes keeps a swarm of brief dips from setting the scale.
+    weights = days.size()[leaves_colony]
+    brief, usual = np.quantile(lengths, [BRIEF_QUANTILE, 0.5], weights=weights, method="inverted_cdf")
+    return float(brief), float(usual)
+
+
+def split(
+    tracks: pd.DataFrame, colony: LonLat, rules: TripRules, step_days: float, keep_lone_trip_whole: bool
+) -> pd.DataFrame:
+    """The rows of regular tracks that belong to trips, with a `trip_id` that numbers them within each animal.
+
+    With `keep_lone_trip_whole`, an animal that makes just one trip keeps all its rows.
+    """
+    km = distance_km(*colony, tracks["lon"].to_numpy(), tracks["lat"].to_numpy())
+    finder = _TripFinder(rules, step_days, _travel_step_km(tracks, at_sea=km > rules.radius_km))
+    trip_rows = []
+    trip_ids = []
+    for animal, rows in tracks.groupby("animal_id", sort=False).indices.items():
+        spans = finder.spans(km[rows])
+        if keep_lone_trip_whole and len(spans) == 1:
+            spans = [(0, len(rows) - 1)]
+        for number, (first, last) in enumerate(spans, start=1):
+            trip_rows.append(rows[first : last + 1])
+            trip_ids.append(f"{animal}_{number}")
+    on_trips = tracks.iloc[np.concatenate(trip_rows) if trip_rows else []].reset_index(drop=True)
+    return on_trips.assign(trip_id=pd.array(trip_ids, "string").repeat([len(rows) for rows in trip_rows]))
+
+
+def _travel_step_km(tracks: pd.DataFrame, at_sea: np.ndarray) -> float:
+    step_km = distance_km(tracks["lon"], tracks["lat"], tracks["lon"].shift(), tracks["lat"].shift())
+    return float(np.fmax(step_km[at_sea].quantile(TRAVEL_QUANTILE), LEAST_TRAVEL_STEP_KM))
+
+
+@dataclass(frozen=True)
+class _TripFinder:
+    """Finds the trips in `km`: one animal's distance from the colony at each step, which is NaN in gaps."""
+
+    rules: TripRules
+    step_days: float
+    travel_step_km: float
+
+    def spans(self, km: np.ndarray) -> list[tuple[int, int]]:
+        """The first and last rows of each trip."""
+        spans = []
+        previous_last = 0
+        for rows in self._excursions(km):
+            steps = rows[-1] - rows[0]
+            backwards = km[rows[0] :: -1]
+            onwards = km[rows[-1] :]
+            first = max(rows[0] - self._steps_to_colony(backwards, steps), previous_last)
+            last = rows[-1] + self._steps_to_colony(onwards, steps)
+            positions = int(np.isfinite(km[first : last + 1]).sum())
+            if self.rules.is_trip(km[rows], (last - first) * self.step_days, positions):
+                spans.append((int(first), int(last)))
+                previous_last = last
+        return spans
+
+    def _excursions(self, km: np.ndarray) -> Iterator[np.ndarray]:
+        """The rows with positions in each excursion. A visit to the colony ends one, whether seen or hidden."""
+        seen = np.flatnonzero(np.isfinite(km))
+        at_sea = km[seen] > self.rules.radius_km
+        crossings = np.flatnonzero(np.diff(at_sea, prepend=False, append=False))
+        for leaves, returns in crossings.reshape(-1, 2):
+            rows = seen[leaves:returns]
+            yield from np.split(rows, self._hidden_visits(rows, km[rows]))
+
+    def _hidden_visits(self, rows: np.ndarray, km: np.ndarray) -> np.ndarray:
+        """Which of these positions at sea follow a gap that plainly hides a visit to the colony.
+
+        There was time to get there and back, and either the animal had come most of the way in and then went out
+        again, or the gap is longer than the usual trip.
+        """
+        gap_steps = np.diff(rows)
+        km_before = km[:-1]
+        km_after = km[1:]
+        round_trip_km = km_before + km_after - 2 * self.rules.radius_km
+        time_enough = (gap_steps > 1) & (gap_steps * self.travel_step_km >= round_trip_km)
+
+        farthest_before = np.maximum.accumulate(km_before)
+        farthest_after = np.maximum.accumulate(km_after[::-1])[::-1]
+        came_in = (km_before < CAME_IN_SHARE * farthest_before) & (km_after < CAME_IN_SHARE * farthest_after)
+        outlasts_trip = gap_steps * self.step_days > self.rules.usual_days
+        return np.flatnonzero(time_enough & (came_in | outlasts_trip)) + 1
+
+    def _steps_to_colony(self, km: np.ndarray, trip_steps: int) -> int:
+        """How many rows past its last position at sea, `km[0]`, a trip runs on to reach the colony itself.
+
+        It crosses a gap to a position ashore only if the gap is short beside the trip or beside the journey left.
+        """
+        longest_gap = int(max(trip_steps / GAP_TRIP_DIVISOR, GAP_JOURNEY_FACTOR * km[0] / self.travel_step_km))
+        seen_ahead = np.flatnonzero(np.isfinite(km[1 : longest_gap + 2])) + 1
+        if not len(seen_ahead) or km[seen_ahead[0]] > self.rules.radius_km:
+            return 0
+        row = int(seen_ahead[0])
+        while row + 1 < len(km) and km[row + 1] < km[row] - APPROACH_SHARE * self.travel_step_km:
+            row += 1
+        return row

@@ -9,7 +9,7 @@ from haulout.errors import HauloutError
 from haulout.inference.fitting.fit import Fit
 from haulout.inference.fitting.likelihood import Likelihood
 from haulout.inference.fitting.problem import Problem
-from haulout.inference.preparation.trips import describe
+from haulout.inference.preparation.summaries import describe
 from haulout.simulator.engine.building import make_world
 from haulout.simulator.engine.departures import one_season
 from haulout.simulator.results.simulation import Simulation

@@ -6,8 +6,8 @@ from builders import COLONY, argos_track, read_fixes, there_and_back, track_at
 import haulout
 from haulout import HauloutError
 from haulout.inference.preparation import kalman
+from haulout.inference.preparation.cleaning import clean
 from haulout.inference.preparation.filtering import Walk
-from haulout.inference.preparation.regular import clean
 from haulout.inference.preparation.steps import moves
 from haulout.landscapes.sphere import course, distance_km
 from haulout.support.times import days_since_1970

@@ -1,0 +1,97 @@
+"""What preparing tracks found, and what it chose from the data."""
+
+import math
+from dataclasses import dataclass
+
+from haulout.support.findings import Caution, Finding, counted
+from haulout.support.times import spell_duration
+
+
+@dataclass(frozen=True)
+class TripsFound(Finding):
+    """The trips, and what they cost in rows. `rows_left_out` counts only among the rows that --where selected."""
+
+    animals: int
+    trips: int
+    complete_trips: int
+    step_days: float
+    rows: int
+    selected_rows: int
+    rows_left_out: int
+
+    def __str__(self) -> str:
+        rows = "selected rows" if self.selected_rows < self.rows else "rows"
+        return (
+            f"{counted(self.animals, 'animal')}, {counted(self.trips, 'trip')} ({self.complete_trips} complete) "
+            f"at steps of {spell_duration(self.step_days)}; "
+            f"{self.rows_left_out:,} of {self.selected_rows:,} {rows} left out."
+        )
+
+
+@dataclass(frozen=True)
+class ColumnsUsed(Finding):
+    """The column that names the animals, if there is one, and whether every fix was taken for GPS."""
+
+    animal_column: str | None
+    all_gps: bool
+
+    def __str__(self) -> str:
+        if self.animal_column is None:
+            animals = "Each file is one animal"
+        else:
+            animals = f"Animals are named by '{self.animal_column}'"
+        if self.all_gps:
+            return f"{animals}; with no Argos classes, positions count as precise."
+        return f"{animals}."
+
+
+@dataclass(frozen=True)
+class ColonyProposed(Caution):
+    lon: float
+    lat: float
+
+    def __str__(self) -> str:
+        return f"No colony was given. The tracks begin near {self.lon:g},{self.lat:g}, so that was used: check it."
+
+
+@dataclass(frozen=True)
+class OwnTripsKept(Finding):
+    def __str__(self) -> str:
+        return "The file's own trips were kept."
+
+
+@dataclass(frozen=True)
+class TripsCut(Finding):
+    """The rules by which trips were cut. There is no `far_km` if the user set the shortest trip."""
+
+    radius_km: float
+    shortest_days: float
+    far_km: float | None
+
+    def __str__(self) -> str:
+        condition = f"lasts at least {spell_duration(self.shortest_days)}"
+        if self.far_km is not None:
+            condition += f" or passes {self.far_km:g} km"
+        return (
+            f"Animals count as ashore within {self.radius_km:g} km of the colony. "
+            f"A trip goes twice as far, and {condition}."
+        )
+
+
+@dataclass(frozen=True)
+class FixesFiltered(Finding):
+    """There is no speed limit if the fixes were too few to set one."""
+
+    speed_limit_km_per_hour: float | None
+
+    def __str__(self) -> str:
+        limit = self.speed_limit_km_per_hour or math.inf
+        return f"Fixes were filtered, after leaving out those that imply over {limit:.0f} km/h."
+
+
+@dataclass(frozen=True)
+class AnimalsWithoutTrips(Caution):
+    animals: list[str]
+
+    def __str__(self) -> str:
+        return f"Too short to use, or never on a trip: {', '.join(self.animals)}."
