@@ -1,0 +1,40 @@
+"""What classifying tracks found."""
+
+from dataclasses import dataclass
+
+from haulout.support.findings import Caution, Finding, counted
+
+
+@dataclass(frozen=True)
+class BoutsFound(Finding):
+    bouts: int
+    animals_with_bouts: int
+    animals: int
+    intensive_share: float
+    settings: dict[str, object]
+
+    def __str__(self) -> str:
+        settings = ", ".join(f"{name} {value}" for name, value in self.settings.items())
+        return (
+            f"{counted(self.bouts, 'bout')} in {self.animals_with_bouts} of {counted(self.animals, 'animal')}; "
+            f"{self.intensive_share:.0%} of labelled fixes are in intensive search ({settings})."
+        )
+
+
+@dataclass(frozen=True)
+class NoTransitions(Caution):
+    animals: list[str]
+
+    def __str__(self) -> str:
+        return (
+            f"No transitions found for: {', '.join(self.animals)}. "
+            "Their fixes have no mode; --level 1 labels them anyway."
+        )
+
+
+@dataclass(frozen=True)
+class TooShortToClassify(Caution):
+    animals: list[str]
+
+    def __str__(self) -> str:
+        return f"Too short to use: {', '.join(self.animals)}."
