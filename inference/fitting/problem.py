@@ -20,7 +20,8 @@ from haulout.inference.model.trip_kernels import plan_spreads
 from haulout.inference.preparation.preparing import Prepared
 from haulout.inference.preparation.steps import steps_of
 from haulout.inference.reading.step_tables import read_steps
-from haulout.landscapes.rasters.layers import Layer, check_dates
+from haulout.landscapes.rasters.layers import Layer
+from haulout.landscapes.rasters.loading import check_dates
 
 BUILT_IN = {*COVARIATES, *CYCLES, *DIRECTIONS, "coast"}
 
