@@ -16,7 +16,8 @@ CONDITIONS = {
     "Noise of 1 slow step": {"noise": 1.0},
     "Every 4th fix": {"every": 4},
 }
-WINDOWS, RADII = (3, 5, 9, 15, 25, 41), (1, 2, 3, 5, 8, 13, 21)
+WINDOWS = (3, 5, 9, 15, 25, 41)
+RADII = (1, 2, 3, 5, 8, 13, 21)
 METHODS = {
     "Partial sum": [
         {"epsilon": e, "statistic": s, "level": 1}
@@ -74,7 +75,8 @@ def timing_error(found, truth):
 if __name__ == "__main__":
     print("| Paths | " + " | ".join(METHODS) + " |\n|" + "---|" * (len(METHODS) + 1))
     for name, changes in CONDITIONS.items():
-        (tuning, tuning_truth), (scored, truth) = paths(1, 10, **BASE | changes), paths(2, 30, **BASE | changes)
+        (tuning, tuning_truth) = paths(1, 10, **BASE | changes)
+        (scored, truth) = paths(2, 30, **BASE | changes)
         cells = []
         for candidates in METHODS.values():
             options = max(candidates, key=lambda options: np.mean(labels(tuning, options, 10) == tuning_truth))

@@ -10,8 +10,10 @@ from pathlib import Path
 import numpy as np
 
 SHARED = Path(os.environ.get("HAULOUT_SHARED", Path(__file__).parents[2] / "shared")).absolute()
-SEALS, COLONY = SHARED / "data/tracks/kerguelen_seals.csv", (70, -49)
-ZONES, ICE = SHARED / "data/zones/CCAMLR_ASD_EPSG4326.shp", SHARED / "data/layers/ice_sst_climatology.nc"
+SEALS = SHARED / "data/tracks/kerguelen_seals.csv"
+COLONY = (70, -49)
+ZONES = SHARED / "data/zones/CCAMLR_ASD_EPSG4326.shp"
+ICE = SHARED / "data/layers/ice_sst_climatology.nc"
 
 
 @cache

@@ -1,8 +1,11 @@
 """The one error that bad input raises, and the limits on input."""
 
+import errno
+import shutil
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from pathlib import Path
 
 LIMITS = {
     "rows": 20_000_000,
@@ -20,6 +23,7 @@ LIMITS = {
     "threads": 1_024,
 }
 MOST_CHOICES = 30  # listed in one message
+FULL_DISK_BYTES = 2**20  # A failed write with less than this free is put down to the disk.
 
 
 class HauloutError(ValueError):
@@ -63,3 +67,32 @@ def reading(source: object, what: str) -> Iterator[None]:
     except Exception as error:
         cause = str(error).strip().split("\n")[0][:200]
         raise HauloutError(f"{source}: cannot be read as {what} ({cause}).") from error
+
+
+@contextmanager
+def writing(folder: Path) -> Iterator[None]:
+    """Turn a failure to write into a message. The NetCDF and GIS libraries each report a full disk in their own way."""
+    try:
+        yield
+    except HauloutError:
+        raise
+    except Exception as error:
+        existing = next(parent for parent in (folder, *folder.absolute().parents) if parent.exists())
+        if getattr(error, "errno", None) == errno.ENOSPC or shutil.disk_usage(existing).free < FULL_DISK_BYTES:
+            cause = "the disk is full"
+        elif isinstance(error, OSError):
+            cause = error.strerror or str(error)
+        else:
+            raise
+        raise HauloutError(
+            f"Cannot write to {folder}: {cause}. Finished work is whole; put that right and run again."
+        ) from error
+
+
+@contextmanager
+def within(where: str) -> Iterator[None]:
+    """Say where an error arose, in front of its message."""
+    try:
+        yield
+    except HauloutError as error:
+        raise HauloutError(f"{where}: {error}") from None

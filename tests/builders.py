@@ -9,9 +9,10 @@ import pandas as pd
 import shapely
 
 import haulout
-from haulout.inference.model.fitted import Model, Range, Trip
+from haulout.inference.model.fitted import Model, Range
 from haulout.inference.model.place import Place
 from haulout.inference.model.spec import Spec
+from haulout.inference.model.trips import Trip
 from haulout.inference.reading import fixes
 from haulout.landscapes.sphere import destination
 from haulout.options.groups import ReadingOptions
@@ -39,9 +40,21 @@ TRUTH = {
     "switch.search.inbound.days": 0.25,
     "switch.forage.search.intercept": -2.3,
 }
+DEFAULT_TRUTH = {name: value for name, value in TRUTH.items() if not name.endswith(".turn")} | {
+    "heading.outbound.persistence": 4,
+    "heading.outbound.bearing": 6,
+    "heading.search.bearing": 2,
+    "heading.search.reach": 3,
+    "heading.inbound.persistence": 3,
+    "switch.outbound.search.near(coast)": 3,
+    "switch.search.forage.near(coast)": 2,
+    "switch.forage.search.near(coast)": -2,
+    "switch.forage.inbound.intercept": -8,
+    "switch.forage.inbound.days": 0.15,
+}
 
 
-def toy_model(colony=COLONY, land="none", changes=None, coefficients=None, ranges=None, **fields):
+def toy_model(colony=COLONY, land="none", changes=None, coefficients=None, ranges=None, truth=TRUTH, **fields):
     """The paper's model at a tenth of a seal's scale: trips of about 200 km and a month, at steps of 6 hours."""
     spec = Spec.of({"base": "michelot", **(changes or {})})
     start = datetime.datetime(2020, 3, 1)
@@ -71,7 +84,7 @@ def toy_model(colony=COLONY, land="none", changes=None, coefficients=None, range
     spans = {"distance": (0, 150, 1000), "days": (0, 15, 100)} | (ranges or {})
     values = {
         "spec": spec,
-        "coefficients": TRUTH | (coefficients or {}),
+        "coefficients": truth | (coefficients or {}),
         "ranges": {name: Range(low=low, mean=mean, high=high) for name, (low, mean, high) in spans.items()},
         "step_days": 0.25,
         "place": place.with_land(land),
@@ -79,6 +92,12 @@ def toy_model(colony=COLONY, land="none", changes=None, coefficients=None, range
         "bearing_concentration": 10,
     }
     return Model(**values | fields)
+
+
+def default_model(land):
+    """The default model at the same scale."""
+    ranges = {"near(coast)": (0, 0.1, 1)}
+    return toy_model(land=land, changes={"base": "default"}, ranges=ranges, truth=DEFAULT_TRUTH, reach_spread=0.2)
 
 
 def simulate(model, seals, **options):
@@ -101,6 +120,14 @@ def zones_of(**shapes):
     return geopandas.GeoDataFrame({"name": list(shapes)}, geometry=list(shapes.values()), crs=4326)
 
 
+ISLANDS = zones_of(  # at about a trip's reach
+    north=(9.8, -18.6, 10.2, -18.3),
+    east=(11.4, -20.2, 11.7, -19.8),
+    south=(9.8, -21.7, 10.2, -21.4),
+    west=(8.3, -20.2, 8.6, -19.8),
+)
+
+
 def track_at(km, animal="a", hours=1.0, start="2020-01-20", colony=COLONY, bearing=1.0):
     """A track along one bearing, given by its distances from the colony. NaN leaves a gap."""
     lon, lat = destination(*colony, bearing, np.asarray(km, float))
@@ -114,7 +141,9 @@ def there_and_back(km=100, steps=40):
 
 def argos_track(rng, start, n=600, outliers=0.0):
     """A true correlated walk at 10-minute steps, and Argos fixes of it with classes."""
-    lon, lat, velocity, path = *start, np.zeros(2), []
+    lon, lat = start
+    velocity = np.zeros(2)
+    path = []
     for _ in range(12 * n):
         velocity = 0.985 * velocity + 0.1 * rng.normal(size=2)
         path.append((lon, lat))
@@ -133,3 +162,7 @@ def argos_track(rng, start, n=600, outliers=0.0):
 
 def read_fixes(sources, **options):
     return fixes.read_fixes(sources, ReadingOptions(**options))
+
+
+def fit_steps(table, model, starts=5):
+    return haulout.fit(table, model=model, from_steps=True, starts=starts, bootstrap=0)

@@ -1,3 +1,4 @@
+import html
 import json
 import subprocess
 import sys
@@ -10,7 +11,7 @@ from builders import toy_tracks, zones_of
 
 import haulout
 from haulout import cli
-from haulout.scenarios.reports import reports
+from haulout.scenarios.reports import track_reports
 
 HERE = "tracks.csv --colony 10,-20"
 
@@ -52,6 +53,18 @@ def test_from_tracks_to_a_population(command, tmp_path):
     assert len(haulout.prepare("s/tracks.nc", (10, -20)).trips) == 5
 
 
+def test_the_terminal_the_summary_and_the_report_show_the_same_findings(command, tmp_path):
+    printed = command("simulate kerguelen --seals 200 --max-days 200 -o out")[1]
+    summary = json.loads((tmp_path / "out/summary.json").read_text())
+    report = html.unescape((tmp_path / "out/report.html").read_text(encoding="utf-8"))
+    texts = [finding["text"] for finding in summary["headline"]]
+    assert texts == printed.splitlines()[:-1]
+    assert all(f"<p>{text}</p>" in report for text in texts)
+    (lost,) = [finding for finding in summary["headline"] if finding["kind"] == "trips_lost"]
+    assert lost["caution"]
+    assert lost["outcomes"]["time limit"] == summary["outcomes"]["time limit"] > 0
+
+
 @pytest.mark.parametrize(
     ("line", "file"),
     [
@@ -91,7 +104,7 @@ def test_only_a_commands_own_files_are_replaced(command, tmp_path, monkeypatch):
     assert [command(f"prepare {HERE} -o p")[0] for _ in range(2)] == [0, 0]
     assert "holds the results of 'prepare'" in command("classify tracks.csv -o p")[1]
     before = {path: path.read_bytes() for path in (tmp_path / "p").iterdir()}
-    monkeypatch.setattr(reports, "prepare_report", lambda _: (tmp_path / "no/such").read_text())
+    monkeypatch.setattr(track_reports, "prepare_report", lambda _: (tmp_path / "no/such").read_text())
     assert command(f"prepare {HERE} --step 12h -o p")[0] == 2
     assert {path: path.read_bytes() for path in (tmp_path / "p").iterdir()} == before
     (tmp_path / "p/audit.csv").write_text("my notes")

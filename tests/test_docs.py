@@ -48,6 +48,6 @@ def test_links_lead_to_a_page_and_heading():
     ("example", "finding"), [("ice", r"Foraging moves -\d{2,3} km"), ("closure", "The closure removes [1-9]")]
 )
 def test_the_other_example_studies(example, finding, tmp_path):
-    answers = haulout.demo(tmp_path, example=example)
-    assert re.search(finding, repr(answers))
+    results = haulout.demo(tmp_path, example=example)
+    assert re.search(finding, repr(results))
     assert "made up" in (tmp_path / "report.html").read_text(encoding="utf-8")

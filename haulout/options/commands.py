@@ -24,7 +24,9 @@ if TYPE_CHECKING:
 
 Method = Literal["partial-sum", "moving-average", "first-passage", "residence-time", "fractal"]
 Statistic = Literal["speed", "turn", "combined"]
+Seals = Annotated[int, About("Seals to simulate.", "N", least=1, limit="seals")]
 MODELS = "default, michelot, persist-and-aim, two-state, three-state, partial-sum, or a TOML file."
+STARTS = 20  # of a fit, by default
 LARGEST_SCALE = 1_000_000  # of a classifier, in steps or km
 
 # The one option that sets the scale at which each classifier looks.
@@ -68,11 +70,25 @@ class FitOptions(ThreadsOption, SeedOption, EnvironmentOptions, PrepareOptions):
         About(f"{MODELS} Several are compared by AIC, and the first is kept.", "NAME_OR_FILE", repeatable=True),
     ] = "default"
     from_steps: Annotated[bool, About("The table holds steps and turns computed elsewhere, not positions.")] = False
-    starts: Annotated[int, About("Sets of random starting values to try.", "N", least=1, limit="starts")] = 20
+    starts: Annotated[int, About("Sets of random starting values to try.", "N", least=1, limit="starts")] = STARTS
     bootstrap: Annotated[
         int | None,
         About("Refits to resampled animals: 200, or none above 100,000 steps.", "N", least=0, limit="replicates"),
     ] = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if isinstance(self.model, list | tuple) and not self.model:
+            raise HauloutError("No model was given.")
+        for_positions = [
+            self.colony,
+            self.land,
+            self.layers or None,
+            *PreparingOptions.within(self).as_table().values(),
+        ]
+        one_table = not isinstance(self.tracks, list | tuple) or len(self.tracks) == 1
+        if self.from_steps and not (one_table and all(value is None for value in for_positions)):
+            raise HauloutError("A table of steps is one file, and takes no colony, land, layers or options for tracks.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -126,7 +142,19 @@ class SimulateOptions(PopulationOptions, OutOption):
     model: Annotated[
         "ModelSource", About("A model.json from fit, or kerguelen. Python also takes a Fit or a Model.", "MODEL")
     ]
-    seals: Annotated[int, About("Seals to simulate.", "N", least=1, limit="seals")] = 10_000
+    seals: Seals = 10_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class SealModelOptions(PopulationOptions):
+    """Those of a Mesa model."""
+
+    seals: Seals
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.repeat:
+            raise HauloutError("A SealModel gives each seal one trip. Use simulate(repeat=True) for a season of them.")
 
 
 @dataclass(frozen=True, kw_only=True)

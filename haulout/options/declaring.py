@@ -7,15 +7,28 @@ that reads it; every other value is checked here.
 
 import inspect
 import textwrap
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, fields
 from functools import cache, wraps
-from typing import TYPE_CHECKING, Any, ForwardRef, Literal, NamedTuple, ParamSpec, Self, TypeVar, get_args, get_origin
+from typing import (
+    TYPE_CHECKING,
+    Annotated,
+    Any,
+    ForwardRef,
+    Literal,
+    NamedTuple,
+    ParamSpec,
+    Self,
+    TypeVar,
+    cast,
+    get_args,
+    get_origin,
+)
 
 from haulout.errors import HauloutError, check_count, check_names
 
 if TYPE_CHECKING:
-    from pydantic_core import CoreSchema
+    from pydantic import GetCoreSchemaHandler
 
     from haulout.support.settings import Settings
 
@@ -82,7 +95,7 @@ class Options:
     """A group of options. Making one checks its values, and turns text into the numbers that it spells."""
 
     def __post_init__(self) -> None:
-        checker = _checker(type(self))
+        checker = self._checker()
         plain = [option for option in self.declared() if option.name in checker.model_fields]
         values = {option.name: getattr(self, option.name) for option in plain}
         for option in plain:
@@ -107,8 +120,16 @@ class Options:
 
     @classmethod
     def from_keywords(cls, keywords: Mapping[str, object]) -> Self:
-        check_names("option", keywords, [option.name for option in cls.declared()])
+        cls.check_keywords(keywords)
         return cls(**keywords)
+
+    @classmethod
+    def check_keywords(cls, keywords: Collection[str]) -> None:
+        """Refuse an unknown keyword. The nearest match of a study file's key is the keyword for the same thing."""
+        for option in cls.declared():
+            if option.about.key in keywords:
+                raise HauloutError(f"Unknown option '{option.about.key}'. Did you mean '{option.name}'?")
+        check_names("option", keywords, [option.name for option in cls.declared()])
 
     @classmethod
     def from_table(cls, table: object) -> Self:
@@ -131,41 +152,42 @@ class Options:
         return {option.key: getattr(self, option.name) for option in self.declared()}
 
     @classmethod
-    def __get_pydantic_core_schema__(cls, *_: object) -> "CoreSchema":
+    @cache
+    def _checker(cls) -> type["Settings"]:
+        """A pydantic model of those options that are plain values."""
+        from pydantic import Field, create_model
+
+        from haulout.support.settings import Settings
+
+        plain: dict[str, Any] = {
+            name: (kind, Field(gt=about.above, ge=about.least, lt=about.below, le=about.most))
+            for name, kind, about, *_ in cls.declared()
+            if not isinstance(kind, ForwardRef)
+        }
+        return create_model(cls.__name__, __base__=Settings, **plain)
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: object, handler: "GetCoreSchemaHandler") -> object:
         """Lets one group be a table inside another."""
-        from pydantic_core import core_schema
+        from pydantic import PlainValidator
 
-        return core_schema.no_info_plain_validator_function(cls.from_table)
-
-
-@cache
-def _checker(group: type[Options]) -> type["Settings"]:
-    """A pydantic model of those of a group's options that are plain values."""
-    from pydantic import Field, create_model
-
-    from haulout.support.settings import Settings
-
-    plain: dict[str, Any] = {
-        name: (kind, Field(gt=about.above, ge=about.least, lt=about.below, le=about.most))
-        for name, kind, about, *_ in group.declared()
-        if not isinstance(kind, ForwardRef)
-    }
-    return create_model(group.__name__, __base__=Settings, **plain)
+        return handler.generate_schema(Annotated[object, PlainValidator(cls.from_table)])
 
 
 def takes(group: Callable[Arguments, Group]) -> Callable[[Callable[[Group], Returned]], Callable[Arguments, Returned]]:
     """Turn a function of one group of options into a public function that takes each of them by name."""
-    assert isinstance(group, type) and issubclass(group, Options)
-    declared = group.declared()
+    options = cast(type[Options], group)
+    declared = options.declared()
 
     def decorate(function: Callable[[Group], Returned]) -> Callable[Arguments, Returned]:
         @wraps(function)
         def call(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Returned:
+            options.check_keywords(keywords)
             return function(group(*arguments, **keywords))
 
         call.__doc__ = f"{inspect.getdoc(function)}\n\n{_parameters_section(declared)}"
         vars(call)["__signature__"] = _signature(declared, inspect.signature(function).return_annotation)
-        return known_keywords(call)
+        return call
 
     return decorate
 

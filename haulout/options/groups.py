@@ -138,8 +138,7 @@ class DepartureOptions(YearOption):
         super().__post_init__()
         if self.departure_time and self.year not in (None, self.departure_time.year):
             raise HauloutError("A departure date fixes the year, so give one or the other.")
-        if self.until_time and self.repeat is False:
-            raise HauloutError("`until` ends a season of repeated trips, so it needs repeat = true.")
+        _in_utc(self.until)  # so that a bad date is refused at once
         for column, shares in (self.mix or {}).items():
             if min(shares.values(), default=0) < 0 or not sum(shares.values()):
                 raise HauloutError(f"The shares of {column} must be 0 or more, and cannot add up to zero.")

@@ -44,6 +44,11 @@ def inlined(function: Function) -> Function:
     return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
+def pasted(function: Function) -> Function:
+    """Like `inlined`, for a function that only compiled code calls, and from one place. It compiles faster."""
+    return cast(Function, numba.njit(inline="always")(function))
+
+
 def outlined(function: Function) -> Function:
     """Let compiled code call a function that is seldom needed, keeping it out of the hot loop."""
     return cast(Function, register_jitable(**_OPTIONS)(function))
@@ -78,9 +83,10 @@ class _MachineCodeCache(caching.NullCache):
 def exp(x: float) -> float:
     """The exponential to 14 digits, saturating at ±700. Unlike the C library's, it vectorises and inlines."""
     x = min(max(x, -700.0), 700.0)
-    twos = np.floor(x * 1.4426950408889634 + 0.5)
+    twos = np.floor(x * (1 / math.log(2.0)) + 0.5)
     r = x - twos * math.log(2.0)
     r2 = r * r
     even = 1 + r2 * (1 / 2 + r2 * (1 / 24 + r2 * (1 / 720 + r2 * (1 / 40320 + r2 * (1 / 3628800)))))
     odd = 1 + r2 * (1 / 6 + r2 * (1 / 120 + r2 * (1 / 5040 + r2 * (1 / 362880 + r2 * (1 / 39916800)))))
-    return (even + r * odd) * np.int64((np.int64(twos) + 1023) << 52).view(np.float64)  # type: ignore[return-value]
+    power_of_two = np.int64((np.int64(twos) + 1023) << 52).view(np.float64)  # a double with that exponent
+    return (even + r * odd) * power_of_two  # type: ignore[return-value]

@@ -7,33 +7,34 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
 
-from haulout.errors import check_count
-
-T = TypeVar("T")
-R = TypeVar("R")
-_BAR = threading.Lock()
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+_BAR = threading.Lock()  # held while a bar is shown
 
 
 def thread_count(threads: int | None) -> int:
     """The number asked for, or every core that this process may use."""
-    if threads is None:
-        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    check_count("threads", threads)
-    return threads
+    if threads is not None:
+        return threads
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def in_threads(function: Callable[[T], R], items: Iterable[T], threads: int | None, label: str = "") -> list[R]:
+def in_threads(
+    function: Callable[[Item], Outcome], items: Iterable[Item], threads: int | None, label: str = ""
+) -> list[Outcome]:
     """Apply a function to each item, in order, with a progress bar if there is a label."""
-    items, results = list(items), []
-    pool = ThreadPoolExecutor(count := thread_count(threads))
+    items = list(items)
+    count = thread_count(threads)
+    pool = ThreadPoolExecutor(count)
+    outcomes = []
     try:
         with progress(label, len(items)) as done:
-            for result in (pool.map if count > 1 else map)(function, items):
-                results.append(result)
+            for outcome in pool.map(function, items) if count > 1 else map(function, items):
+                outcomes.append(outcome)
                 done(1)
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
-    return results
+        pool.shutdown(wait=False, cancel_futures=True)  # An error or an interrupt does not wait for the rest.
+    return outcomes
 
 
 @contextmanager

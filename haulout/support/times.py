@@ -45,9 +45,12 @@ def _timedelta(text: str) -> pd.Timedelta:
 def spell_duration(days: float) -> str:
     """A length of time in words."""
     if days >= 2:
-        value, unit = days, "days"
+        value = days
+        unit = "days"
     elif days >= 1 / 24:
-        value, unit = days * 24, "h"
+        value = days * 24
+        unit = "h"
     else:
-        value, unit = days * 1440, "min"
+        value = days * 1440
+        unit = "min"
     return f"{value:.0f} {unit}" if value >= 100 else f"{value:.3g} {unit}"

@@ -14,7 +14,7 @@ class BoutsFound(Finding):
     settings: dict[str, object]
 
     def __str__(self) -> str:
-        settings = ", ".join(f"{name} {value}" for name, value in self.settings.items())
+        settings = ", ".join(f"{name} {str(value).removesuffix('.0')}" for name, value in self.settings.items())
         return (
             f"{counted(self.bouts, 'bout')} in {self.animals_with_bouts} of {counted(self.animals, 'animal')}; "
             f"{self.intensive_share:.0%} of labelled fixes are in intensive search ({settings})."

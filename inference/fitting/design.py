@@ -1,161 +1,150 @@
-"""A model and its data as arrays. Every coefficient multiplies a column of features in one linear predictor."""
+"""A model and its data as arrays, and the scale on which its coefficients are searched for."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from haulout.errors import HauloutError, unknown
+from haulout.errors import HauloutError, check_names, unknown
 from haulout.inference.fitting.features import Features
+from haulout.inference.fitting.layout import Layout
+from haulout.inference.model.coefficients import Coefficient
+from haulout.inference.model.parts import Parts
+from haulout.inference.model.parts.base import Part
+from haulout.inference.model.parts.first_state import APPEARS, CONTINUES, DEPARTS
 from haulout.inference.model.spec import Spec
 
-# Predictors come in blocks of one row for each state, followed by one row for each switch.
-MEAN, ALONG, ACROSS, SHAPE, ZERO, INITIAL, SWITCHES = range(7)
-CONTINUES, DEPARTS, APPEARS = range(3)
+UNKNOWN = -1  # a row's state, where it is not given
+STEPS_FOR_A_PARAMETER = 2  # With fewer, a fit would only memorise the track.
+LEAST_NEARNESS_SPREAD = 0.1  # Nearness runs from 0 to 1, however little of that the tracks saw.
 
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """
+    """Every array has a row of the tracks along its last axis.
+
     Attributes
     ----------
-    names, entries
-        The coefficients, and rows of (coefficient, predictor, feature).
-    columns
-        The feature that holds each covariate. Feature 0 is the constant.
     observed
-        Rows of step length, its logarithm, and indicators of a positive step, a zero step and a turn.
+        The data that each part explains.
     opening
-        Whether each row continues a trip, departs from the colony, or is a first sighting at sea.
+        Whether each row CONTINUES a trip, DEPARTS from the colony, or APPEARS at sea.
     known
-        The state that each row is known to be in, or -1.
+        The state that each row is known to be in, or UNKNOWN.
+    fixed
+        The coefficients that are not fitted, by name.
     """
 
     spec: Spec
-    names: list[str]
-    entries: np.ndarray
-    columns: dict[str, int]
+    layout: Layout
     features: np.ndarray
-    observed: np.ndarray
+    observed: dict[Part, np.ndarray]
     opening: np.ndarray
     known: np.ndarray
+    fixed: dict[str, float]
 
     @classmethod
-    def of(cls, spec: Spec, steps: pd.DataFrame, features: Features, known: pd.Series | None = None) -> "Design":
-        states, step = list(spec.states), steps["step_km"].to_numpy()
-        used = [part for term in spec.covariates for part in features.expansions[term]]
-        columns = {name: i + 1 for i, name in enumerate(used)}
-        pulls = {name: 1 + len(columns) + 2 * i for i, name in enumerate(features.directions)}
-        parts: dict[str, list[tuple[int, int]]] = {}
-
-        def linear(prefix: str, row: int, terms: list[str]) -> None:
-            parts[f"{prefix}.intercept"] = [(row, 0)]
-            parts.update({f"{prefix}.{n}": [(row, columns[n])] for term in terms for n in features.expansions[term]})
-
-        n = len(states)
-        for s, (name, state) in enumerate(spec.states.items()):
-            linear(f"step.{name}", MEAN * n + s, state.step)
-            parts[f"shape.{name}"] = [(SHAPE * n + s, 0)]
-            if (step == 0).any():
-                parts[f"zero.{name}"] = [(ZERO * n + s, 0)]
-            for term in state.heading:
-                parts[f"heading.{name}.{term}"] = [(ALONG * n + s, pulls[term]), (ACROSS * n + s, pulls[term] + 1)]
-        for e, (source, target) in enumerate(spec.switches):
-            linear(f"switch.{source}.{target}", SWITCHES * n + e, spec.states[source].to[target])
-        if spec.start is None:
-            parts.update({f"initial.{states[s]}": [(INITIAL * n + s, 0)] for s in range(1, n)})
-        for name in spec.fixed:
-            if name not in parts:
-                raise unknown("coefficient to fix", name, parts)
-        if (step > 0).sum() < 2 * len(parts):
+    def of(
+        cls, spec: Spec, steps: pd.DataFrame, tracks: pd.DataFrame, features: Features, known: pd.Series | None
+    ) -> "Design":
+        parts = Parts(spec, features.expansions)
+        observed = {part: part.observe(steps, tracks) for part in parts.all}
+        owners = {
+            coefficient: part
+            for coefficient, part in parts.coefficients().items()
+            if not coefficient.optional or part.needs_optional(observed[part])
+        }
+        covariates = {
+            term: features.covariates[term] for named in spec.covariates for term in features.expansions[named.name]
+        }
+        layout = Layout(parts, owners, list(covariates), list(features.directions))
+        check_names("coefficient to fix", spec.fixed, layout.names)
+        moves = (steps["step_km"] > 0).sum()
+        if moves < STEPS_FOR_A_PARAMETER * len(owners):
             raise HauloutError(
-                f"{(step > 0).sum()} steps are too few to fit {len(parts)} parameters. Use more tracks, a shorter "
+                f"{moves} steps are too few to fit {len(owners)} parameters. Use more tracks, a shorter "
                 "step or a smaller model."
             )
-        positive = np.where(step > 0, step, 1)
         first = steps["first"].to_numpy()
+        arrives_home = np.roll(first, -1) & steps["returned"].to_numpy()
         return cls(
             spec,
-            list(parts),
-            np.array([(j, row, column) for j, pairs in enumerate(parts.values()) for row, column in pairs]),
-            columns,
-            np.vstack(
-                [np.ones(len(step)), *(features.covariates[name] for name in used), *features.directions.values()]
-            ),
-            np.array([positive, np.log(positive), step > 0, step == 0, steps["turn"].notna()], float),
-            np.where(first, np.where(steps["departed"], DEPARTS, APPEARS), CONTINUES).astype(np.int8),
-            _known(spec, known, np.roll(first, -1) & steps["returned"].to_numpy()),
+            layout,
+            features=np.vstack([np.ones(len(steps)), *covariates.values(), *features.directions.values()]),
+            observed=observed,
+            opening=np.where(first, np.where(steps["departed"], DEPARTS, APPEARS), CONTINUES).astype(np.int8),
+            known=_known_states(spec, known, arrives_home),
+            fixed=spec.fixed,
         )
+
+    def __len__(self) -> int:
+        return len(self.opening)
 
     def take(self, rows: np.ndarray) -> "Design":
         """The same model on some whole trips, which may repeat."""
-        arrays: dict[str, Any] = {
-            name: np.take(getattr(self, name), rows, axis=-1) for name in ("features", "observed", "opening", "known")
-        }
-        return replace(self, **arrays)
+        return replace(
+            self,
+            features=self.features.take(rows, axis=-1),
+            observed={part: data.take(rows, axis=-1) for part, data in self.observed.items()},
+            opening=self.opening[rows],
+            known=self.known[rows],
+        )
+
+    def named(self, coefficients: np.ndarray) -> dict[str, float]:
+        return dict(zip(self.layout.names, coefficients.tolist(), strict=True))
 
     @cached_property
-    def edges(self) -> np.ndarray:
-        """Rows of (source, target): the switches, then staying in each state."""
-        states = list(self.spec.states)
-        switches = [(states.index(source), states.index(target)) for source, target in self.spec.switches]
-        return np.array(switches + [(s, s) for s in range(len(states))], np.uint64)
-
-    @cached_property
-    def first_entries(self) -> np.ndarray:
-        """The (predictor, feature) of each coefficient's first entry."""
-        return self.entries[np.unique(self.entries[:, 0], return_index=True)[1], 1:]
+    def means(self) -> dict[Coefficient, float]:
+        """The mean of what each coefficient multiplies."""
+        means = self.features.mean(axis=1)[self.layout.first_entries["feature"]]
+        return dict(zip(self.layout.coefficients, means, strict=True))
 
     @cached_property
     def free(self) -> np.ndarray:
-        return np.array([name not in self.spec.fixed for name in self.names])
-
-    @cached_property
-    def attractions(self) -> np.ndarray:
-        """The free pulls to a trip's own bearing and reach. Below zero, they would drive seals ever further astray."""
-        return self.free & [
-            name.startswith("heading.") and name.endswith((".bearing", ".reach")) for name in self.names
-        ]
-
-    @cached_property
-    def slopes(self) -> np.ndarray:
-        """Which coefficients multiply a covariate."""
-        return np.isin(self.first_entries[:, 1], list(self.columns.values()))
+        return np.array([name not in self.fixed for name in self.layout.names])
 
     @cached_property
     def scaling(self) -> np.ndarray:
         """The matrix from free coefficients on centred, scaled covariates to all coefficients in the user's units."""
-        matrix = np.eye(len(self.names))
-        for j in np.flatnonzero(self.slopes):
-            row, column = self.first_entries[j]
-            values = self.features[column]
-            least = (
-                0.1 if ".near(" in self.names[j] else 0
-            )  # Nearness runs from 0 to 1, however little of that was seen.
-            matrix[j, j] = 1 / max(values.std() if np.ptp(values) else abs(values[0]) or 1, least)
-            intercept = np.flatnonzero(self.first_entries[:, 0] == row)[0]
-            matrix[intercept, j] = -values.mean() * matrix[j, j] * self.free[intercept]
+        entries = self.layout.first_entries
+        matrix = np.eye(len(entries))
+        for slope in np.flatnonzero(self.layout.slopes):
+            values = self.features[entries["feature"][slope]]
+            matrix[slope, slope] = 1 / _spread(values, self.layout.coefficients[slope])
+            intercept = np.flatnonzero(entries["predictor"] == entries["predictor"][slope])[0]
+            if self.free[intercept]:
+                matrix[intercept, slope] = -values.mean() * matrix[slope, slope]
         return matrix[:, self.free]
 
-    def coefficients(self, scaled: np.ndarray) -> np.ndarray:
-        return self._fixed + self.scaling @ scaled
+    def unscaled(self, scaled: np.ndarray) -> np.ndarray:
+        """All the coefficients, from the scaled, free ones."""
+        return self._fixed_values + self.scaling @ scaled
 
     def scaled(self, coefficients: np.ndarray) -> np.ndarray:
         return np.linalg.solve(self.scaling[self.free], coefficients[self.free])
 
     @cached_property
-    def _fixed(self) -> np.ndarray:
-        return np.array([self.spec.fixed.get(name, 0.0) for name in self.names])
+    def _fixed_values(self) -> np.ndarray:
+        return np.array([self.fixed.get(name, 0.0) for name in self.layout.names])
 
 
-def _known(spec: Spec, given: pd.Series | None, returns: np.ndarray) -> np.ndarray:
+def _spread(values: np.ndarray, slope: Coefficient) -> float:
+    """A covariate's standard deviation or, if it never changes, its size."""
+    spread = values.std() if np.ptp(values) else abs(values[0]) or 1
+    is_nearness = slope.term is not None and slope.term.function == "near"
+    return max(spread, LEAST_NEARNESS_SPREAD) if is_nearness else spread
+
+
+def _known_states(spec: Spec, given: pd.Series | None, arrives_home: np.ndarray) -> np.ndarray:
     states = list(spec.states)
-    known = np.where(returns, states.index(spec.end), -1) if spec.end else np.full(len(returns), -1)
+    known = np.full(len(arrives_home), UNKNOWN, np.int8)
+    if spec.end:
+        known[arrives_home] = states.index(spec.end)
     if given is not None:
-        codes = given.astype("string").str.casefold().map({name.casefold(): s for s, name in enumerate(states)})
-        if len(strange := given[given.notna() & codes.isna()]):
+        numbers = given.astype("string").str.casefold().map({name.casefold(): s for s, name in enumerate(states)})
+        strange = given[given.notna() & numbers.isna()]
+        if len(strange):
             raise unknown(f"state in column {spec.known}", strange.iloc[0], states)
-        known = np.where(codes.notna(), codes.fillna(-1), known)
-    return known.astype(np.int8)
+        known[numbers.notna()] = numbers.dropna().to_numpy(int)
+    return known

@@ -1,125 +1,124 @@
-"""Standard errors, estimates on natural scales, and the verdict on a fit."""
+"""Standard errors, estimates on natural scales, and the parameters that the data leave in doubt."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from haulout.inference.fitting.design import Design
+from haulout.inference.fitting.findings import NoClearTurn, SwitchNeverSeen, Undetermined
 from haulout.inference.fitting.optimise import Objective
+from haulout.inference.model.coefficients import Coefficient
+from haulout.inference.model.parts.base import Quantity
 from haulout.landscapes.sphere import wrap_angle
+from haulout.support.findings import Finding
 
+Z_95 = 1.959964
+CHI2_95 = 5.991  # with 2 degrees of freedom
 FLAT = 0.01  # Less curvature than this, on scaled coefficients, means a standard error above 10.
-Z_95, CHI2_95 = 1.959964, 5.991  # the second with 2 degrees of freedom
+FEWEST_SWITCHES = 0.05  # A switch that is expected less often than this in all the tracks was never seen.
+BOUNDARY_LOGIT = 4  # a chance within 2% of 0 or 1
+NUDGE = 1e-6  # for the slope of an inverse link
 
 
 @dataclass(frozen=True)
 class Uncertainty:
-    """The coefficients' covariance, which is zero for those that are fixed or `undetermined`."""
+    """The coefficients' covariance. Those that are fixed or `undetermined` have no standard error."""
 
     covariance: np.ndarray
     undetermined: np.ndarray
-    faults: list[str]
+    findings: list[Finding]
 
     @classmethod
     def of(cls, design: Design, coefficients: np.ndarray) -> "Uncertainty":
         objective = Objective(design)
         curvature = objective.curvature(design.scaled(coefficients))
-        at_zero = design.attractions & (coefficients == 0)
-        keep, involved = ~at_zero[design.free], at_zero[design.free]
-        while keep.any():  # Set aside the coefficient that most makes up each flat direction.
-            sizes, directions = np.linalg.eigh(curvature[np.ix_(keep, keep)])
-            if sizes[0] > FLAT:
-                break
-            involved[keep] |= np.abs(directions[:, 0]) >= np.abs(directions[:, 0]).max() / 2
-            keep[np.flatnonzero(keep)[np.abs(directions[:, 0]).argmax()]] = False
-        covariance = design.scaling[:, keep] @ np.linalg.inv(curvature[np.ix_(keep, keep)]) @ design.scaling[:, keep].T
+        at_zero = design.layout.nonnegative & design.free & (coefficients == 0)
+        kept, in_doubt = _without_flat_directions(curvature, at_zero[design.free])
+        scaling = design.scaling[:, kept]
+        covariance = scaling @ np.linalg.inv(curvature[np.ix_(kept, kept)]) @ scaling.T
         undetermined = np.zeros(len(coefficients), bool)
-        undetermined[design.free] = involved
+        undetermined[design.free] = in_doubt
 
         objective.likelihood(coefficients)
-        unseen = [
-            f"switch.{a}.{b}."
-            for (a, b), moves in zip(design.spec.switches, objective.likelihood.moves, strict=False)
-            if moves.sum() < 0.05
-        ]
-        faults = [f"{prefix[:-1]} is at its boundary: the switch is never seen." for prefix in unseen]
-        for j, name in enumerate(design.names):
-            if name.startswith(tuple(unseen)):
+        made = objective.likelihood.moves.sum(axis=1)
+        unseen = [switch for switch, count in zip(design.spec.switches, made, strict=False) if count < FEWEST_SWITCHES]
+        findings: list[Finding] = [SwitchNeverSeen(Coefficient("switch", *switch).name) for switch in unseen]
+        for j, coefficient in enumerate(design.layout.coefficients):
+            if (coefficient.state, coefficient.target) in unseen:
                 undetermined[j] = design.free[j]
             elif undetermined[j]:
-                bounded = at_zero[j] or (name.startswith(("zero.", "initial.")) and abs(coefficients[j]) > 4)
-                faults.append(f"{name} is at its boundary." if bounded else f"{name} is not identified by these data.")
-        for name, state in design.spec.states.items():
-            pair = [design.names.index(f"heading.{name}.{term}") for term in state.heading]
-            if set(state.heading) != {"persistence", "turn"} or not (design.free & ~undetermined)[pair].all():
-                continue
-            if coefficients[pair] @ np.linalg.solve(covariance[np.ix_(pair, pair)], coefficients[pair]) < CHI2_95:
-                faults.append(f"The concentration of {name} is near its boundary of 0, so it has no clear mean turn.")
-        return cls(covariance, undetermined, faults)
+                at_boundary = at_zero[j] or (coefficient.is_logit and abs(coefficients[j]) > BOUNDARY_LOGIT)
+                findings.append(Undetermined(coefficient.name, bool(at_boundary)))
+        findings += _unclear_turns(design, coefficients, covariance, design.free & ~undetermined)
+        return cls(covariance, undetermined, findings)
+
+
+def _without_flat_directions(curvature: np.ndarray, at_boundary: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Which coefficients leave a curvature that can be inverted, and which take part in a flat direction."""
+    kept = ~at_boundary
+    in_doubt = at_boundary.copy()
+    while kept.any():
+        sizes, directions = np.linalg.eigh(curvature[np.ix_(kept, kept)])
+        if sizes[0] > FLAT:
+            break
+        shares = np.abs(directions[:, 0])
+        in_doubt[kept] |= shares >= shares.max() / 2
+        kept[np.flatnonzero(kept)[shares.argmax()]] = False
+    return kept, in_doubt
+
+
+def _unclear_turns(
+    design: Design, coefficients: np.ndarray, covariance: np.ndarray, determined: np.ndarray
+) -> list[Finding]:
+    """The correlated walks whose concentration could be 0."""
+    headings = design.layout.parts.headings
+    findings: list[Finding] = []
+    for state in filter(headings.is_correlated_walk, design.spec.states):
+        pair = [design.layout.coefficients.index(weight) for weight in headings.coefficients(state)]
+        if determined[pair].all():
+            wald = coefficients[pair] @ np.linalg.solve(covariance[np.ix_(pair, pair)], coefficients[pair])
+            if wald < CHI2_95:
+                findings.append(NoClearTurn(state))
+    return findings
 
 
 def natural_table(
     design: Design, coefficients: np.ndarray, uncertainty: Uncertainty, refits: np.ndarray
 ) -> pd.DataFrame:
     """Estimates in km, radians and the covariates' units, with 95% intervals from the curvature and from `refits`."""
-    rows = {}
-    nudges = np.diag(1e-4 * np.sqrt(np.diag(uncertainty.covariance)) + 1e-12 * np.abs(coefficients) + 1e-300)
-    for name, (link, inverse, needs) in _quantities(design).items():
-        value = link(coefficients)
-        slope = (link((coefficients + nudges).T) - link((coefficients - nudges).T)) / (2 * np.diag(nudges))
-        error = np.sqrt(max(slope @ uncertainty.covariance @ slope, 0)) if design.free[needs].any() else np.nan
-        error = np.nan if uncertainty.undetermined[needs].any() else error
-        low, high = inverse(value - Z_95 * error), inverse(value + Z_95 * error)
-        if name.endswith("concentration"):
-            low = np.maximum(low, 0)
-        rows[name] = [inverse(value), error * (inverse(value + 1e-6) - inverse(value - 1e-6)) / 2e-6, low, high]
-        if len(refits):
-            drawn = link(refits.T)
-            drawn = value + wrap_angle(drawn - value) if name.endswith("mean_turn") else drawn
-            rows[name] += list(inverse(np.quantile(drawn, [0.025, 0.975])))
-    columns = ["estimate", "se", "low", "high", *(["bootstrap_low", "bootstrap_high"] if len(refits) else [])]
-    return pd.DataFrame.from_dict(rows, orient="index", columns=columns).rename_axis("parameter")
+    rows = {
+        quantity.name: _estimate(quantity, design, coefficients, uncertainty, refits)
+        for part, state in design.layout.parts.by_state()
+        for quantity in part.quantities(state, design.means)
+    }
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("parameter")
 
 
-Quantity = tuple[Callable, Callable, list[int]]
+def _estimate(
+    quantity: Quantity, design: Design, coefficients: np.ndarray, uncertainty: Uncertainty, refits: np.ndarray
+) -> dict[str, np.ndarray]:
+    """One quantity, with its standard error by the delta method."""
 
+    def link(values: np.ndarray) -> np.ndarray:
+        return quantity.link(dict(zip(design.layout.coefficients, values.T, strict=True)))
 
-def _quantities(design: Design) -> dict[str, Quantity]:
-    """For each reported quantity: its value on an unbounded scale, the way back, and the coefficients it needs."""
-    at, spec = {name: j for j, name in enumerate(design.names)}, design.spec
-    means = design.features.mean(axis=1)[design.first_entries[:, 1]]
-    out: dict[str, Quantity] = {}
-
-    def linear(weights: dict[int, float], inverse: Callable = np.positive) -> Quantity:
-        return lambda c: sum(weight * c[j] for j, weight in weights.items()), inverse, list(weights)
-
-    def of_pair(function: Callable, a: int, b: int) -> Quantity:
-        return lambda c: function(c[a], c[b]), np.positive, [a, b]
-
-    def share_logit(own: int | None, others: list[int]) -> Quantity:
-        def link(c: np.ndarray) -> np.ndarray:
-            rest = [c[j] for j in others if j != own] + ([] if own is None else [0 * c[0]])
-            return (0 if own is None else c[own]) - special.logsumexp(rest, axis=0)
-
-        return link, special.expit, others
-
-    for name, state in spec.states.items():
-        centre = {j: means[j] for n, j in at.items() if n.startswith(f"step.{name}.")}
-        out[f"{name}.step_mean_km"] = linear(centre, np.exp)
-        out[f"{name}.step_sd_km"] = linear(centre | {at[f"shape.{name}"]: -0.5}, np.exp)
-        out |= {design.names[j]: linear({j: 1}) for j in list(centre)[1:]}
-        if f"zero.{name}" in at:
-            out[f"{name}.zero_step_chance"] = linear({at[f"zero.{name}"]: 1}, special.expit)
-        pulls = {term: at[f"heading.{name}.{term}"] for term in state.heading}
-        if set(pulls) == {"persistence", "turn"}:
-            out[f"{name}.concentration"] = of_pair(np.hypot, pulls["turn"], pulls["persistence"])
-            out[f"{name}.mean_turn"] = of_pair(np.arctan2, pulls["turn"], pulls["persistence"])
-        else:
-            out |= {design.names[j]: linear({j: 1}) for j in pulls.values()}
-    out |= {name: linear({j: 1}) for name, j in at.items() if name.startswith("switch.")}
-    if initial := [j for name, j in at.items() if name.startswith("initial.")]:
-        out |= {f"{name}.initial_chance": share_logit(at.get(f"initial.{name}"), initial) for name in spec.states}
-    return out
+    inverse = quantity.inverse
+    needs = [design.layout.coefficients.index(coefficient) for coefficient in quantity.needs]
+    value = link(coefficients)
+    error = np.nan
+    if design.free[needs].any() and not uncertainty.undetermined[needs].any():
+        # A small share of each standard error, and never so small as to be lost in rounding.
+        nudges = 1e-4 * np.sqrt(np.diag(uncertainty.covariance)) + 1e-12 * np.abs(coefficients) + 1e-300
+        slope = (link(coefficients + np.diag(nudges)) - link(coefficients - np.diag(nudges))) / (2 * nudges)
+        error = np.sqrt(max(slope @ uncertainty.covariance @ slope, 0))
+    row = {
+        "estimate": inverse(value),
+        "se": error * (inverse(value + NUDGE) - inverse(value - NUDGE)) / (2 * NUDGE),
+        "low": np.maximum(inverse(value - Z_95 * error), quantity.least),
+        "high": inverse(value + Z_95 * error),
+    }
+    if len(refits):
+        drawn = value + wrap_angle(link(refits) - value) if quantity.is_angle else link(refits)
+        row["bootstrap_low"], row["bootstrap_high"] = inverse(np.quantile(drawn, [0.025, 0.975]))
+    return row

@@ -1,150 +1,176 @@
 """The value of every term at every real fix."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from haulout.errors import HauloutError, unknown
-from haulout.inference.model import terms
+from haulout.inference.fitting.findings import ColumnGaps, ColumnHidden, LayerGaps
+from haulout.inference.model import evaluation
 from haulout.inference.model.place import Place
-from haulout.inference.model.spec import Spec, split_term
-from haulout.inference.model.terms import Surroundings
+from haulout.inference.model.pose import POSE_FIELDS, Environment, set_course, set_position
+from haulout.inference.model.spec import Spec
+from haulout.inference.model.term import COAST, Term
+from haulout.inference.model.terms import COVARIATES
 from haulout.inference.reading.cells import numbers
 from haulout.support.compiling import compiled
+from haulout.support.findings import Finding
 
-MOST_LEVELS = 30
-MOST_MISSING = 0.2
+MOST_LEVELS = 30  # of a category. More is likelier a column of names or of mistyped numbers.
+MOST_MISSING = 0.2  # A layer that misses more of the positions would be mostly made of filled-in values.
+MOSTLY_NUMBERS = 0.8  # Text in a column with more numbers than this is a slip, not a category.
 
 
 @dataclass(frozen=True)
 class Features:
-    """Columns by name. A cycle or a category expands into several; a direction has a part along and across the step."""
+    """Columns of numbers along the tracks.
 
-    expansions: dict[str, list[str]]
-    covariates: dict[str, np.ndarray]
-    directions: dict[str, np.ndarray]
-    notes: list[str]
+    Attributes
+    ----------
+    expansions
+        The terms that each of the model's covariates stands for: several for a cycle or a category.
+    covariates
+        The values of those.
+    directions
+        Each direction's components along and across the step that was taken.
+    """
+
+    expansions: dict[str, list[Term]] = field(default_factory=dict)
+    covariates: dict[Term, np.ndarray] = field(default_factory=dict)
+    directions: dict[Term, np.ndarray] = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)
 
 
-def measure_features(
-    spec: Spec,
-    steps: pd.DataFrame,
-    tracks: pd.DataFrame,
-    place: Place,
-    step_days: float,
-    around: Surroundings,
-    layers: list[str],
-) -> Features:
-    """Evaluate a model's terms along tracks. `layers` names the fields of `around`."""
-    trip = steps["first"].cumsum()
-    pose = np.zeros(len(steps), terms.POSE_FIELDS)
-    lon = around.west + (steps["lon"] - around.west) % 360
-    terms.set_pose(pose, place.lon, lon, steps["lat"], steps["heading"], steps["bearing"])
-    pose["day"], pose["days"], pose["reach_km"] = steps["day"], steps["days"], steps["reach_km"]
-    pose["left_day"] = place.day_of_season(steps["day"] - steps["days"])
-    located = steps["lat"].notna().to_numpy()
-    features = Features({}, {}, {}, [])
+@dataclass(frozen=True)
+class Sampler:
+    """Tracks in their environment. `steps` and `tracks` share their rows, and `layers` names the fields."""
 
-    def check_cover(name: str, missing: np.ndarray, rule: str) -> None:
+    steps: pd.DataFrame
+    tracks: pd.DataFrame
+    place: Place
+    step_days: float
+    environment: Environment
+    layers: list[str]
+
+    def features(self, spec: Spec) -> Features:
+        """Evaluate a model's terms."""
+        features = Features()
+        poses = self._poses()
+        for term in spec.covariates:
+            columns = self._covariate(term, poses, features.findings)
+            features.expansions[term.name] = list(columns)
+            features.covariates.update(columns)
+        for term in spec.directions:
+            features.directions[term] = self._direction(term, poses, features.findings)
+        return features
+
+    def _poses(self) -> np.ndarray:
+        steps = self.steps
+        poses = np.zeros(len(steps), POSE_FIELDS)
+        set_position(poses, self.place.lon, self.environment.west, steps["lon"], steps["lat"])
+        set_course(poses, steps["heading"], steps["bearing"])
+        poses["reach_km"] = steps["reach_km"]
+        poses["time"] = steps["day"]
+        poses["days_at_sea"] = steps["days"]
+        poses["departure_day"] = self.place.day_of_season(poses["time"] - poses["days_at_sea"])
+        return poses
+
+    def _covariate(self, term: Term, poses: np.ndarray, findings: list[Finding]) -> dict[Term, np.ndarray]:
+        expanded = term.expand()
+        records = evaluation.covariate_records(expanded, self.layers, self.place.travel_step_km, self.step_days)
+        values = np.full((len(expanded), len(poses)), np.nan)
+        if term.is_track_column(self.layers):
+            column = self._track_column(term.subject, findings)
+            if column.dtype.kind not in "fiub":
+                return _indicators(term, column)
+            values[0] = column
+        elif term.subject in self.tracks and "time" in self.tracks:  # A table of steps gives such terms as columns.
+            findings.append(ColumnHidden(term.subject))
+        _measure(records, poses, self.environment, values)
+        if records["kind"][0] == evaluation.LAYER:
+            findings += self._gaps(term, np.isnan(values[0]), is_direction=False)
+        if np.isinf(values).any():
+            raise HauloutError(f"'{term.name}' is infinite in some rows. A logarithm needs values above zero.")
+        trips = self.steps["first"].cumsum()
+        filled = [self._filled(pd.Series(column), trips, term.name).to_numpy() for column in values]
+        return dict(zip(expanded, filled, strict=True))
+
+    def _track_column(self, name: str, findings: list[Finding]) -> pd.Series:
+        if name not in self.tracks:
+            raise unknown("covariate", name, [*COVARIATES, COAST, *self.layers, *self.tracks.columns])
+        if empty := int(self.tracks[name].isna().sum()):
+            findings.append(ColumnGaps(name, empty))
+        return self._filled(self.tracks[name], self.steps["animal_id"], name)
+
+    def _direction(self, term: Term, poses: np.ndarray, findings: list[Finding]) -> np.ndarray:
+        records = evaluation.direction_records([term], self.layers)
+        pull = np.empty((2, len(poses)))
+        _pull(records, poses, self.environment, pull)
+        east, north = pull
+        if records["kind"][0] == evaluation.LAYER:
+            findings += self._gaps(term, np.isnan(east) | np.isnan(north), is_direction=True)
+        taken = (self.steps["heading"] - self.steps["turn"]).to_numpy()
+        along = east * np.sin(taken) + north * np.cos(taken)
+        across = east * np.cos(taken) - north * np.sin(taken)
+        return np.nan_to_num([along, across])
+
+    def _gaps(self, term: Term, empty: np.ndarray, *, is_direction: bool) -> list[Finding]:
+        """Refuse a layer that misses much of the tracks, and say so if it misses a little."""
+        located = self.steps["lat"].notna().to_numpy()
+        missing = empty & located
         if missing.sum() > MOST_MISSING * located.sum():
-            row = missing.argmax()
+            example = self.steps.iloc[missing.argmax()]
             raise HauloutError(
-                f"'{name}' has no value at {missing.sum() / located.sum():.0%} of the positions, such as "
-                f"{steps['lon'].iloc[row]:.2f},{steps['lat'].iloc[row]:.2f}. Use a layer that covers the tracks or, "
+                f"'{term.name}' has no value at {missing.sum() / located.sum():.0%} of the positions, such as "
+                f"{example['lon']:.2f},{example['lat']:.2f}. Use a layer that covers the tracks or, "
                 "if its empty cells stand for a value, state it, as in missing=0."
             )
-        if missing.any():
-            features.notes.append(f"'{name}' has no value at {missing.sum():,} positions; {rule}.")
+        return [LayerGaps(term.name, int(missing.sum()), is_direction)] if missing.any() else []
 
-    for name in spec.covariates:
-        subject = split_term(name)[1]
-        expanded = [f"{name}.cos", f"{name}.sin"] if name in terms.CYCLES else [name]
-        table = np.array(
-            [terms.covariate_term(n, layers, place.travel_step_km, step_days) for n in expanded], terms.TERM
-        )
-        values = np.full((len(table), len(steps)), np.nan)
-        if table["kind"][0] != terms.COLUMN and subject in tracks and "time" in tracks:
-            features.notes.append(f"'{subject}' is the built-in term, not the column. Rename the column to use it.")
-        if table["kind"][0] == terms.COLUMN:
-            if subject in terms.CYCLES:
-                raise HauloutError(f"'{subject}' is a cycle, and takes no function.")
-            if subject not in tracks:
-                raise unknown(
-                    "covariate", subject, [*list(terms.COVARIATES)[:4], *terms.CYCLES, *layers, *tracks.columns]
-                )
-            given = _filled(tracks[subject], steps["animal_id"], subject)
-            if tracks[subject].isna().any():
-                features.notes.append(
-                    f"'{subject}' is empty in {tracks[subject].isna().sum():,} rows; each takes the animal's last "
-                    "value."
-                )
-            if given.dtype.kind not in "fiub":
-                levels = _levels(name, given)
-                features.expansions[name] = list(levels)
-                features.covariates.update(levels)
-                continue
-            values[0] = given
-        _covariates(table, pose, around, values)
-        if table["kind"][0] == terms.LAYER:
-            check_cover(name, np.isnan(values[0]) & located, "each takes the trip's last value")
-        if np.isinf(values).any():
-            raise HauloutError(f"'{name}' is infinite in some rows. A logarithm needs values above zero.")
-        features.expansions[name] = expanded
-        for part, column in zip(expanded, values, strict=True):
-            features.covariates[part] = _filled(pd.Series(column), trip, name, steps["animal_id"]).to_numpy()
-
-    bearing = (steps["heading"] - steps["turn"]).to_numpy()
-    for name in spec.directions:
-        pull = np.empty((2, len(steps)))
-        _directions(*terms.direction_term(name, layers), pose, around, pull)
-        if split_term(name)[0]:
-            check_cover(name, np.isnan(pull).any(axis=0) & located, "it has no pull there")
-        (east, north), sin, cos = pull, np.sin(bearing), np.cos(bearing)
-        features.directions[name] = np.nan_to_num([east * sin + north * cos, east * cos - north * sin])
-    return features
-
-
-def _filled(values: pd.Series, groups: pd.Series, name: str, animals: pd.Series | None = None) -> pd.Series:
-    """Carry values over their gaps, never from one group to another."""
-    if values.notna().all():
+    def _filled(self, values: pd.Series, groups: pd.Series, name: str) -> pd.Series:
+        """Carry values over their gaps, never from one group to another."""
+        if values.notna().all():
+            return values
+        values = values.groupby(groups).ffill().groupby(groups).bfill()
+        if values.isna().any():
+            animal = self.steps["animal_id"][values.isna()].iloc[0]
+            raise HauloutError(
+                f"'{name}' has no value for a whole track of animal {animal}. Supply it, or leave the animal out."
+            )
         return values
-    values = values.groupby(groups).ffill().groupby(groups).bfill()
-    if values.isna().any():
-        animal = (groups if animals is None else animals)[values.isna()].iloc[0]
-        raise HauloutError(
-            f"'{name}' has no value for a whole track of animal {animal}. Supply it, or leave the animal out."
-        )
-    return values
 
 
-def _levels(name: str, values: pd.Series) -> dict[str, np.ndarray]:
+def _indicators(term: Term, values: pd.Series) -> dict[Term, np.ndarray]:
     """An indicator for each level but the first in alphabetical order. Letter case makes no new level."""
+    numeric = numbers(values).notna()
+    if numeric.mean() > MOSTLY_NUMBERS:
+        raise HauloutError(
+            f"'{term.name}' holds numbers, but also '{values[~numeric].iloc[0]}'. Correct it, or leave it empty."
+        )
     folded = values.astype(str).str.casefold()
     levels = sorted(folded.unique())
-    if (numeric := numbers(values).notna()).mean() > 0.8:
+    if term.function or not 2 <= len(levels) <= MOST_LEVELS:
         raise HauloutError(
-            f"'{name}' holds numbers, but also '{values[~numeric].iloc[0]}'. Correct it, or leave it empty."
+            f"'{term.name}' holds text with {len(levels)} values. "
+            f"A category needs from 2 to {MOST_LEVELS}, and no function."
         )
-    if split_term(name)[0] or not 2 <= len(levels) <= MOST_LEVELS:
-        raise HauloutError(
-            f"'{name}' holds text with {len(levels)} values. A category needs from 2 to {MOST_LEVELS}, and no function."
-        )
-    return {f"{name}={level}": (folded == level).to_numpy(float) for level in levels[1:]}
+    return {term.at_level(level): (folded == level).to_numpy(float) for level in levels[1:]}
 
 
 @compiled
-def _covariates(table: np.ndarray, pose: np.ndarray, around: Surroundings, values: np.ndarray) -> None:
-    for k in range(len(table)):
-        for t in range(len(pose)):
-            if table[k]["kind"] != terms.COLUMN:
-                placed = table[k]["kind"] != terms.DISTANCE or pose[t]["lat"] == pose[t]["lat"]
-                values[k, t] = terms.measure(table[k], pose[t], around) if placed else np.nan
-            if values[k, t] == values[k, t]:
-                values[k, t] = terms.transform(table[k], values[k, t])
+def _measure(terms: np.ndarray, poses: np.ndarray, environment: Environment, values: np.ndarray) -> None:
+    """Fill in covariates by (term, row). Those of a track column are there already, and only need its function."""
+    for k in range(len(terms)):
+        for t in range(len(poses)):
+            if terms[k]["kind"] != evaluation.TRACK_COLUMN:
+                values[k, t] = evaluation.measure(terms[k], poses[t], environment)
+            if not math.isnan(values[k, t]):
+                values[k, t] = evaluation.transform(terms[k], values[k, t])
 
 
 @compiled
-def _directions(kind: int, field: int, pose: np.ndarray, around: Surroundings, pull: np.ndarray) -> None:
-    for t in range(len(pose)):
-        pull[0, t], pull[1, t] = terms.direction(kind, field, pose[t], around)
+def _pull(terms: np.ndarray, poses: np.ndarray, environment: Environment, pull: np.ndarray) -> None:
+    for t in range(len(poses)):
+        pull[0, t], pull[1, t] = evaluation.direction(terms[0], poses[t], environment)

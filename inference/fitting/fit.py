@@ -1,26 +1,30 @@
-"""Fitting a model from many starts, and everything that a fit reports."""
+"""A model fitted to tracks, and everything that the fit reports."""
 
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
-from haulout.errors import HauloutError, check_count
-from haulout.inference.fitting.design import Design
+from haulout.errors import HauloutError
 from haulout.inference.fitting.estimates import Uncertainty, natural_table
+from haulout.inference.fitting.findings import Convergence, Fitted, ModelsCompared, NoBootstrap, StatesOutOfOrder
 from haulout.inference.fitting.likelihood import Likelihood
-from haulout.inference.fitting.optimise import Optimum, climb, in_order, random_start
+from haulout.inference.fitting.optimise import Optimum
 from haulout.inference.fitting.problem import Problem
+from haulout.inference.fitting.refitting import resample
+from haulout.inference.fitting.starts import best_optimum, in_order
 from haulout.inference.model.fitted import FEWEST_ANIMALS, Model
-from haulout.inference.preparation.preparing import TRACK_COLUMNS, Prepared
-from haulout.support.findings import Result, counted
+from haulout.inference.model.spec import Spec
+from haulout.inference.preparation.preparing import TRACK_COLUMNS, Prepared, prepare_tracks
+from haulout.options.commands import FitOptions
+from haulout.support.findings import Finding, Result, Summary, sentences
+from haulout.support.settings import listed
 from haulout.support.threads import in_threads
 
-SAME_OPTIMUM = 0.01
-SEARCH_ROWS = 30_000  # On more rows than twice this, the starts first climb on a sample of the trips.
+BOOTSTRAP = 200  # refits by default,
+MOST_BOOTSTRAP_STEPS = 100_000  # unless there are so many steps that they would take minutes
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -41,18 +45,19 @@ class Fit(Result):
     problem: Problem
     prepared: Prepared | None
     optimum: Optimum
-    starts: int
-    starts_at_best: int
+    convergence: Convergence
     comparison: pd.DataFrame | None = None
 
     @cached_property
-    def _at_optimum(self) -> tuple[float, Likelihood]:
+    def _likelihood(self) -> Likelihood:
+        """With its arrays at the optimum."""
         likelihood = Likelihood(self.problem.design)
-        return likelihood(self.optimum.coefficients)[0], likelihood
+        likelihood(self.optimum.coefficients)
+        return likelihood
 
-    @property
+    @cached_property
     def log_likelihood(self) -> float:
-        return self._at_optimum[0]
+        return self._likelihood(self.optimum.coefficients)[0]
 
     @property
     def n_parameters(self) -> int:
@@ -82,60 +87,71 @@ class Fit(Result):
     @cached_property
     def states(self) -> pd.DataFrame:
         """Each row's step to the next fix and its turn, Viterbi `state`, `p_<state>` and step pseudo-residual."""
-        problem, likelihood = self.problem, self._at_optimum[1]
-        table = problem.tracks[[column for column in TRACK_COLUMNS if column in problem.tracks]]
-        return table.assign(
-            state=pd.Categorical.from_codes(likelihood.decode(), pd.Index(self.model.states)),
-            **{f"p_{name}": chance for name, chance in zip(self.model.states, likelihood.posterior, strict=True)},
-            step_km=problem.steps["step_km"],
-            turn=problem.steps["turn"],
-            step_residual=self._residuals(),
+        tracks = self.problem.tracks
+        chances = zip(self.model.states, self._likelihood.posterior, strict=True)
+        return tracks[[column for column in TRACK_COLUMNS if column in tracks]].assign(
+            state=pd.Categorical.from_codes(self._likelihood.decode(), pd.Index(self.model.states)),
+            **{f"p_{state}": chance for state, chance in chances},
+            step_km=self.problem.steps["step_km"],
+            turn=self.problem.steps["turn"],
+            step_residual=self._step_residuals(),
         )
 
     @property
     def mean_steps(self) -> np.ndarray:
         """Each state's mean step in km, by (state, row)."""
-        return self._at_optimum[1].mean_steps(self.optimum.coefficients)
+        part = self.problem.design.layout.parts.step_lengths
+        return np.exp(self._likelihood.predictors(self.optimum.coefficients, part)[0])
 
-    def _residuals(self) -> np.ndarray:
-        """The normal score of each step under its forecast from the trip so far. Zero steps take their midpoint."""
-        likelihood, value, step = self._at_optimum[1], self.model.coefficients, self.problem.steps["step_km"].to_numpy()
-        shape = np.exp([[value[f"shape.{name}"]] for name in self.model.states])
-        zero = special.expit([[value.get(f"zero.{name}", -np.inf)] for name in self.model.states])
-        scaled = shape * step / self.mean_steps
-        below = (
-            likelihood.predicted * np.where(step == 0, zero / 2, zero + (1 - zero) * special.gammainc(shape, scaled))
-        ).sum(axis=0)
-        return special.ndtri(np.clip(below, 1e-300, 1 - 1e-16))
+    @property
+    def heading_pulls(self) -> np.ndarray:
+        """The sum of each state's directions, by (along or across the step taken, state, row)."""
+        return self._likelihood.predictors(self.optimum.coefficients, self.problem.design.layout.parts.headings)
+
+    def _step_residuals(self) -> np.ndarray:
+        """The normal score of each step under its forecast from the trip so far."""
+        part = self.problem.design.layout.parts.step_lengths
+        shorter = part.chance_of_shorter(
+            self.model.coefficients, self.mean_steps, self.problem.steps["step_km"].to_numpy()
+        )
+        forecast = (self._likelihood.predicted * shorter).sum(axis=0)
+        return special.ndtri(np.clip(forecast, 1e-300, 1 - 1e-16))  # The clipping keeps it finite.
+
+    @property
+    def diagnosis(self) -> list[Finding]:
+        """Whether the fit converged, and any parameter that cannot be trusted."""
+        findings: list[Finding] = [self.convergence]
+        if not in_order(self.problem.design, self.optimum.coefficients):
+            findings.append(StatesOutOfOrder(self.model.spec.slow_to_fast))
+        return findings + self.uncertainty.findings
 
     @property
     def verdict(self) -> list[str]:
-        """Whether the fit can be trusted, naming any parameter that cannot."""
-        reached = f"{self.starts_at_best} of {counted(self.starts, 'start')} reached the best optimum"
-        if not self.optimum.converged:
-            lines = [
-                f"The fit did not converge, so do not rely on it ({reached}). Try a simpler model or a longer step."
-            ]
-        elif self.starts_at_best == 1:
-            lines = [f"The fit converged, but only {reached}. Use more starts to be sure of it."]
-        else:
-            lines = [f"The fit converged: {reached}."]
-        if not in_order(self.problem.design, self.optimum.coefficients):
-            lines.append(
-                f"The states are not in their stated order, slow to fast ({', '.join(self.model.spec.slow_to_fast)})."
-            )
-        return lines + self.uncertainty.faults
+        """Whether the fit can be trusted, in sentences."""
+        return sentences(self.diagnosis)
 
     @property
-    def summary(self) -> dict[str, Any]:
+    def headline(self) -> list[Finding]:
+        findings = list(self.prepared.headline) if self.prepared else []
+        findings.append(Fitted(self.model.spec.name, self.log_likelihood, self.n_parameters))
+        findings += self.diagnosis + self.problem.findings
+        if len(self.problem.animal_rows) < FEWEST_ANIMALS:
+            findings.append(NoBootstrap(len(self.problem.animal_rows)))
+        if self.comparison is not None:
+            ranked = self.comparison.dropna(subset="delta_aic")
+            findings.append(ModelsCompared(list(zip(ranked["model"], ranked["delta_aic"], strict=True))))
+        return findings
+
+    @property
+    def summary(self) -> Summary:
         return {
             "model": self.model.spec.name,
             "log_likelihood": self.log_likelihood,
             "n_parameters": self.n_parameters,
             "aic": self.aic,
-            "converged": self.optimum.converged,
-            "starts": self.starts,
-            "starts_at_best": self.starts_at_best,
+            "converged": self.convergence.converged,
+            "starts": self.convergence.starts,
+            "starts_at_best": self.convergence.starts_at_best,
             "bootstrap": len(self.model.bootstrap),
             "state_shares": self.states["state"].value_counts(normalize=True, sort=False).to_dict(),
             "verdict": self.verdict,
@@ -143,87 +159,62 @@ class Fit(Result):
         }
 
     @property
-    def headline(self) -> list[str]:
-        fitted = (
-            f"Model '{self.model.spec.name}': log-likelihood {self.log_likelihood:.2f} with {self.n_parameters} "
-            "parameters."
-        )
-        lines = [*(self.prepared.headline if self.prepared else []), fitted, *self.verdict, *self.problem.notes]
-        if len(self.problem.animal_rows) < FEWEST_ANIMALS:
-            lines.append(
-                f"With fewer than {FEWEST_ANIMALS} animals there is no bootstrap: intervals describe only these."
-            )
-        if self.comparison is not None:
-            ranked = self.comparison.dropna(subset="delta_aic")
-            lines.append(
-                "AIC above the best: " + ", ".join(f"{r.model} {r.delta_aic:.1f}" for r in ranked.itertuples()) + "."
-            )
-        return lines
-
-    @property
     def main_table(self) -> pd.DataFrame:
         return self.estimates
 
 
-def best_optimum(design: Design, starts: int, seed: int, threads: int | None) -> tuple[Optimum, int]:
-    """The best of many climbs, and how many reached it. Optima with their states in the stated order come first."""
-    check_count("starts", starts)
-    sample = design
-    if len(design.opening) > 2 * SEARCH_ROWS:
-        trip = np.cumsum(design.opening != 0)
-        shuffled = np.argsort(np.random.default_rng(seed).random(trip[-1] + 1)[trip], kind="stable")
-        sample = design.take(shuffled[:SEARCH_ROWS])
-
-    def attempt(start: int) -> Optimum:
-        return climb(sample, random_start(sample, np.random.default_rng([seed, start, 1])))
-
-    optima = in_threads(attempt, range(starts), threads, "Fitting")
-    if sample is not design:
-        distinct = {round(optimum.height, 1): optimum for optimum in optima}
-        polished = dict(
-            zip(
-                distinct,
-                in_threads(lambda o: climb(design, o.coefficients), distinct.values(), threads, "Fitting"),
-                strict=True,
-            )
-        )
-        optima = [polished[round(optimum.height, 1)] for optimum in optima]
-    optima = [optimum for optimum in optima if np.isfinite(optimum.height)]
-    if not optima:
-        raise HauloutError(
-            "The model cannot produce these tracks: a known first, last or listed state needs a switch that it forbids."
-        )
-    optima = [optimum for optimum in optima if in_order(design, optimum.coefficients)] or optima
-    best = max(optima, key=lambda optimum: optimum.height)
-    return best, sum(optimum.height > best.height - SAME_OPTIMUM for optimum in optima)
-
-
-def fit_problem(
-    problem: Problem,
-    prepared: Prepared | None,
-    *,
-    starts: int = 20,
-    bootstrap: int = 0,
-    seed: int = 1,
-    threads: int | None = None,
-) -> Fit:
-    check_count("replicates", bootstrap, least=0)
-    best, reached = best_optimum(problem.design, starts, seed, threads)
-    replicates = range(bootstrap if len(problem.animal_rows) >= FEWEST_ANIMALS else 0)
-    refits = in_threads(
-        lambda r: problem.resample(best.coefficients, seed, r), replicates, threads, "Resampling animals"
+def fit_tracks(options: FitOptions) -> Fit:
+    """Fit the first model in full, and any others for their AIC."""
+    specs = [Spec.of(source) for source in listed(options.model)]
+    if options.from_steps:
+        prepared = None
+        problems = [Problem.of_steps(listed(options.tracks)[0], spec) for spec in specs]
+    else:
+        prepared = prepare_tracks(options.tracks, options.colony, options)
+        problems = [Problem.of(prepared, spec, options.layers, options.land) for spec in specs]
+    first, *others = (
+        fit_problem(problem, prepared, starts=options.starts, seed=options.seed, threads=options.threads)
+        for problem in problems
     )
-    return Fit(problem.model(best.coefficients).changed(bootstrap=refits), problem, prepared, best, starts, reached)
+    bootstrap = options.bootstrap
+    if bootstrap is None:
+        bootstrap = BOOTSTRAP if len(first.problem.steps) <= MOST_BOOTSTRAP_STEPS else 0
+    fit = bootstrapped(first, bootstrap, options.seed, options.threads)
+    return replace(fit, comparison=compare(fit, *others)) if others else fit
+
+
+def fit_problem(problem: Problem, prepared: Prepared | None, *, starts: int, seed: int, threads: int | None) -> Fit:
+    """Fit to all the animals."""
+    optimum, starts_at_best = best_optimum(problem.design, starts, seed, threads)
+    model = problem.model(problem.design, optimum.coefficients)
+    return Fit(model, problem, prepared, optimum, Convergence(optimum.converged, starts, starts_at_best))
+
+
+def bootstrapped(fit: Fit, count: int, seed: int, threads: int | None) -> Fit:
+    """The fit with refits to resampled animals in its model, if it has enough animals to resample."""
+    if len(fit.problem.animal_rows) < FEWEST_ANIMALS:
+        return fit
+    refits = in_threads(partial(resample, fit.problem, fit.model, seed), range(count), threads, "Resampling animals")
+    return replace(fit, model=fit.model.changed(bootstrap=refits))
 
 
 def compare(*fits: Fit) -> pd.DataFrame:
     """AIC of several fits to the same steps, best first."""
     designs = [fit.problem.design for fit in fits]
-    if not fits or any(not np.array_equal(design.observed, designs[0].observed) for design in designs):
+    observed = [np.vstack(list(design.observed.values())) for design in designs]
+    if not fits or not all(np.array_equal(own, observed[0]) for own in observed):
         raise HauloutError("AIC compares fits to the same tracks at the same step. These differ.")
-    keys = ("model", "log_likelihood", "n_parameters", "aic", "converged")
-    table = pd.DataFrame([{key: fit.summary[key] for key in keys} for fit in fits])
+    table = pd.DataFrame(
+        {
+            "model": [fit.model.spec.name for fit in fits],
+            "log_likelihood": [fit.log_likelihood for fit in fits],
+            "n_parameters": [fit.n_parameters for fit in fits],
+            "aic": [fit.aic for fit in fits],
+            "converged": [fit.convergence.converged for fit in fits],
+        }
+    )
     # Given states make a likelihood of states and steps together, which cannot be set against one of steps alone.
-    alike = pd.Series([design.known.tobytes() if design.spec.known else b"" for design in designs])
-    table["delta_aic"] = (table["aic"] - table["aic"].groupby(alike).transform("min")).where(alike == alike.mode()[0])
+    given = pd.Series([design.known.tobytes() if design.spec.known else b"" for design in designs])
+    above_best = table["aic"] - table["aic"].groupby(given).transform("min")
+    table["delta_aic"] = above_best.where(given == given.mode()[0])
     return table.sort_values("delta_aic", ignore_index=True)

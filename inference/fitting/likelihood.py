@@ -1,85 +1,58 @@
-"""The movement model's log-likelihood and its exact gradient."""
+"""A model's log-likelihood and its exact gradient, put together from its parts.
+
+The derivative by each linear predictor is the one that would hold if the states were known, averaged over the states.
+So one forward and one backward pass give the whole gradient.
+"""
 
 import math
 
 import numpy as np
-from scipy import special
 
 from haulout.inference.fitting import recursions
-from haulout.inference.fitting.design import (
-    ACROSS,
-    ALONG,
-    APPEARS,
-    DEPARTS,
-    INITIAL,
-    MEAN,
-    SHAPE,
-    SWITCHES,
-    ZERO,
-    Design,
-)
-from haulout.support.compiling import compiled, exp, inlined
-
-BESSEL_END, BESSEL_CELLS = 64, 32  # cells for each unit of concentration
-
-
-def _bessel_table() -> np.ndarray:
-    """Cubic pieces of log I0 that match its value and slope at each node."""
-    kappa = np.arange(BESSEL_END * BESSEL_CELLS + 1) / BESSEL_CELLS
-    value, slope = np.log(special.i0e(kappa)) + kappa, special.i1e(kappa) / special.i0e(kappa) / BESSEL_CELLS
-    rise, left, right = np.diff(value), slope[:-1], slope[1:]
-    return np.column_stack([value[:-1], left, 3 * rise - 2 * left - right, left + right - 2 * rise])
-
-
-BESSEL = _bessel_table()
+from haulout.inference.fitting.design import UNKNOWN, Design
+from haulout.inference.fitting.layout import CONSTANT
+from haulout.inference.model.parts.base import Part
+from haulout.inference.model.parts.switches import switch_chances, switch_scores
+from haulout.support.compiling import compiled
 
 
 class Likelihood:
-    """One design's likelihood, with the buffers for evaluating it. After a call they describe those coefficients."""
+    """One design's likelihood. After a call, its arrays describe those coefficients.
+
+    Attributes
+    ----------
+    predicted, posterior
+        By (state, row), each state's chance given the trip so far, and given all of it.
+    moves
+        By (edge, row), the chance that the animal took each edge of the chain into that row.
+    """
 
     def __init__(self, design: Design) -> None:
         self.design = design
-        states, rows, edges = len(design.spec.states), len(design.opening), len(design.edges)
+        self._parts = design.layout.parts
+        self._edges = self._parts.switches.edges
+        states = len(self._parts.states)
+        self.predicted, self.posterior, self._log_density = np.empty((3, states, len(design)))
+        self.moves, self._chance = np.empty((2, len(self._edges), len(design)))
+        self._first_chances = np.empty((0, states))
         # Holds the linear predictors, and then the derivative of the log-likelihood by each.
-        self.work = np.zeros((SWITCHES * states + edges - states, rows))
-        self.log_density, self.predicted, self.posterior = np.empty((3, states, rows))
-        self.chance, self.moves = np.empty((2, edges, rows))
-        self.initial = np.zeros((3, states))
-        self._constants = np.flatnonzero(design.first_entries[:, 1] == 0)
+        self._work = np.zeros((len(design.layout.varying), len(design)))
+        self._intercepts = design.layout.entries[design.layout.entries["feature"] == CONSTANT]
+        self._openings = np.flatnonzero(design.opening)
+        self._ruled_out = np.flatnonzero((design.known != UNKNOWN) & (design.known != np.arange(states)[:, None]))
 
     def __call__(self, coefficients: np.ndarray) -> tuple[float, np.ndarray]:
-        design, n = self.design, len(self.posterior)
-        constant = np.zeros(len(self.work))
-        constant[ZERO * n : INITIAL * n] = -np.inf
-        constant[design.first_entries[self._constants, 0]] = coefficients[self._constants]
-        shape, zero, odds = np.exp(np.minimum(constant[SHAPE * n : SWITCHES * n], 300)).reshape(3, n)
-        self.initial[DEPARTS] = self.initial[APPEARS] = odds / odds.sum()
-        if design.spec.start:
-            self.initial[DEPARTS] = [name == design.spec.start for name in design.spec.states]
-        with np.errstate(all="ignore"):
-            gamma = np.array(
-                [
-                    shape,
-                    shape * np.log(shape) - special.gammaln(shape),
-                    np.log(shape) + 1 - special.digamma(shape),
-                    zero / (1 + zero),
-                ]
-            )
-
-        _predict(coefficients, design.entries, design.features, n, self.work)
-        _emit(self.work, gamma, design.observed, design.known, BESSEL, self.log_density)
-        _switch(self.work, design.edges, n, self.chance)
-        value = recursions.forward(*self._chain(), self.predicted, self.posterior)
+        """The log-likelihood, and its gradient."""
+        design = self.design
         gradient = np.zeros(len(coefficients))
+        self._set_chain(coefficients)
+        value = recursions.forward(*self._chain(), self.predicted, self.posterior)
         if not math.isfinite(value):
             return -math.inf, gradient
-        recursions.backward(design.edges, self.chance, design.opening, self.predicted, self.posterior, self.moves)
-        _score(self.work, design.edges, self.chance, self.moves, self.posterior, design.opening, self.initial)
-        _project(self.work, design.entries, design.features, gradient)
+        recursions.backward(self._edges, self._chance, design.opening, self.predicted, self.posterior, self.moves)
+        self._set_scores()
+        _project(self._work, design.layout.entries, design.features, gradient)
         return value, gradient
-
-    def _chain(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        return self.log_density, self.design.edges, self.chance, self.design.opening, self.initial
 
     def decode(self) -> np.ndarray:
         """The Viterbi states."""
@@ -87,141 +60,109 @@ class Likelihood:
 
     def information(self) -> np.ndarray:
         """A rough information matrix: the sum of the outer products of each row's score."""
-        design = self.design
-        out = np.zeros((len(design.names),) * 2)
-        _outer(self.work, design.entries, design.features, len(self.posterior), out)
-        return out
+        layout = self.design.layout
+        information = np.zeros((len(layout.names), len(layout.names)))
+        _outer(self._work, layout.entries, self.design.features, information)
+        return information
 
-    def mean_steps(self, coefficients: np.ndarray) -> np.ndarray:
-        """Each state's mean step in each row."""
-        predictors = np.empty_like(self.work)
-        _predict(coefficients, self.design.entries, self.design.features, len(self.posterior), predictors)
-        return np.exp(predictors[: len(self.posterior)])
+    def predictors(self, coefficients: np.ndarray, part: Part) -> np.ndarray:
+        """An emission's varying predictors, by (name, state, row)."""
+        layout = self.design.layout
+        predictors = np.empty_like(self._work)
+        _predict(coefficients, layout.entries, self.design.features, layout.varying, predictors)
+        return self._by_state(predictors, part)[: len(part.varying)]
+
+    def _set_chain(self, coefficients: np.ndarray) -> None:
+        """Find the density of each row in each state, and the chances of each switch and first state."""
+        layout = self.design.layout
+        _predict(coefficients, layout.entries, self.design.features, layout.varying, self._work)
+        constants = np.full(len(self._work), np.nan)
+        constants[self._intercepts["predictor"]] = coefficients[self._intercepts["coefficient"]]
+        self._log_density.fill(0)
+        for part in self._parts.emissions:
+            predictors = self._by_state(self._work, part)
+            own = self._by_state(constants, part)
+            part.add_log_density(predictors, own, self.design.observed[part], self._log_density)
+        self._log_density.put(self._ruled_out, -np.inf)
+        switch_chances(self._work[layout.predictors[self._parts.switches]], self._edges, self._chance)
+        self._first_chances = self._parts.first_state.chances(constants[layout.predictors[self._parts.first_state]])
+
+    def _set_scores(self) -> None:
+        """Find the log-likelihood's derivative by each predictor."""
+        opening = self.design.opening
+        rows = self.design.layout.predictors
+        for part in self._parts.emissions:
+            _weigh(self._by_state(self._work, part), self.posterior)
+        switches = self._work[rows[self._parts.switches]]
+        switch_scores(self._edges, self._chance, self.moves, self.posterior, opening, switches)
+        expected = self._first_chances[opening[self._openings]].T
+        self._work[rows[self._parts.first_state], self._openings] = self.posterior[:, self._openings] - expected
+
+    def _chain(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        return self._log_density, self._edges, self._chance, self.design.opening, self._first_chances
+
+    def _by_state(self, by_predictor: np.ndarray, part: Part) -> np.ndarray:
+        """A view of a part's rows, by (name, state, ...)."""
+        return by_predictor[self.design.layout.predictors[part]].reshape(
+            -1, len(self.posterior), *by_predictor.shape[1:]
+        )
 
 
 @compiled
-def _predict(coefficients: np.ndarray, entries: np.ndarray, features: np.ndarray, n: int, work: np.ndarray) -> None:
-    for row in range(len(work)):
-        if not SHAPE * n <= row < SWITCHES * n:
-            out = work[row]
-            for t in range(len(out)):
-                out[t] = 0.0
-            for k in range(len(entries)):
-                if entries[k, 1] == row:
-                    weight, feature = coefficients[entries[k, 0]], features[entries[k, 2]]
-                    for t in range(len(out)):
-                        out[t] += weight * feature[t]
-
-
-@compiled
-def _emit(
-    work: np.ndarray, gamma: np.ndarray, observed: np.ndarray, known: np.ndarray, bessel: np.ndarray, out: np.ndarray
+def _predict(
+    coefficients: np.ndarray, entries: np.ndarray, features: np.ndarray, varying: np.ndarray, predictors: np.ndarray
 ) -> None:
-    """Gamma and von Mises log-densities. Each predictor is replaced by the log-density's derivative by it."""
-    n, rows = out.shape
-    step, log_step, moved, still, turned = observed[0], observed[1], observed[2], observed[3], observed[4]
-    for s in range(n):
-        shape, normaliser, by_shape, zero = gamma[0, s], gamma[1, s], gamma[2, s], gamma[3, s]
-        mean, along, across, density = work[MEAN * n + s], work[ALONG * n + s], work[ACROSS * n + s], out[s]
-        shape_row, zero_row = work[SHAPE * n + s], work[ZERO * n + s]
-        for t in range(rows):
-            ratio = step[t] * exp(-mean[t])
-            fit = log_step[t] - mean[t] - ratio
-            density[t] = moved[t] * (normaliser + shape * fit - log_step[t])
-            shape_row[t] = moved[t] * shape * (by_shape + fit)
-            mean[t] = moved[t] * shape * (ratio - 1)
-        if zero > 0:
-            log_zero, log_moved = math.log(zero), math.log1p(-zero)
-            for t in range(rows):
-                density[t] += still[t] * log_zero + moved[t] * log_moved
-                zero_row[t] = still[t] * (1 - zero) - moved[t] * zero
-        for t in range(rows):
-            kappa = math.sqrt(along[t] ** 2 + across[t] ** 2 + 1e-200)
-            log_i0, slope = _log_i0(kappa, bessel)
-            density[t] += along[t] - log_i0 - turned[t] * math.log(2 * math.pi)
-            along[t], across[t] = 1 - slope / kappa * along[t], -slope / kappa * across[t]
-            if known[t] >= 0 and known[t] != s:
-                density[t] = -np.inf
-
-
-@inlined
-def _log_i0(kappa: float, table: np.ndarray) -> tuple[float, float]:
-    """The logarithm of the Bessel function I0, and its derivative."""
-    if not kappa < BESSEL_END:
-        r = 1 / kappa
-        value = kappa - 0.5 * math.log(2 * math.pi * kappa) + r * (1 / 8 + r * (1 / 16 + r * 25 / 384))
-        return value, 1 - r * (1 / 2 + r * (1 / 8 + r * (1 / 8 + r * 25 / 128)))
-    cell = np.uint32(kappa * BESSEL_CELLS)
-    u, a, b, c = kappa * BESSEL_CELLS - cell, table[cell, 1], table[cell, 2], table[cell, 3]
-    return table[cell, 0] + u * (a + u * (b + u * c)), (a + u * (2 * b + 3 * u * c)) * BESSEL_CELLS
+    for row in range(len(predictors)):
+        if not varying[row]:
+            continue
+        predictor = predictors[row]
+        for t in range(len(predictor)):
+            predictor[t] = 0.0
+        for k in range(len(entries)):
+            entry = entries[k]
+            if entry["predictor"] == row:
+                weight = coefficients[entry["coefficient"]]
+                feature = features[entry["feature"]]
+                for t in range(len(predictor)):
+                    predictor[t] += weight * feature[t]
 
 
 @compiled
-def _switch(work: np.ndarray, edges: np.ndarray, n: int, chance: np.ndarray) -> None:
-    """Multinomial logits, with staying as the reference."""
-    switches, rows = len(edges) - n, chance.shape[1]
-    for s in range(n):
-        stay = chance[switches + s]
-        for t in range(rows):
-            stay[t] = 1.0
-        for e in range(switches):
-            if edges[e, 0] == s:
-                odds, logit = chance[e], work[SWITCHES * n + e]
-                for t in range(rows):
-                    odds[t] = exp(logit[t])
-                    stay[t] += odds[t]
-        for t in range(rows):
-            stay[t] = 1 / stay[t]
-    for e in range(switches):
-        odds, stay = chance[e], chance[switches + np.int64(edges[e, 0])]
-        for t in range(rows):
-            odds[t] *= stay[t]
+def _weigh(scores: np.ndarray, posterior: np.ndarray) -> None:
+    for name in range(len(scores)):
+        for state in range(len(posterior)):
+            score = scores[name, state]
+            weight = posterior[state]
+            for t in range(len(score)):
+                score[t] *= weight[t]
 
 
 @compiled
-def _score(
-    work: np.ndarray,
-    edges: np.ndarray,
-    chance: np.ndarray,
-    moves: np.ndarray,
-    posterior: np.ndarray,
-    opening: np.ndarray,
-    initial: np.ndarray,
-) -> None:
-    """The log-likelihood's derivative by each predictor is the complete-data derivative, averaged over states."""
-    n, rows = posterior.shape
-    for s in range(n):
-        for block in range(INITIAL):
-            row, weight = work[block * n + s], posterior[s]
-            for t in range(rows):
-                row[t] *= weight[t]
-        for t in range(rows):
-            if opening[t]:
-                work[INITIAL * n + s, t] = posterior[s, t] - initial[opening[t], s]
-    for e in range(len(edges) - n):
-        row, before, made, expected = work[SWITCHES * n + e], posterior[edges[e, 0]], moves[e], chance[e]
-        row[0] = 0.0
-        for t in range(1, rows):
-            row[t] = 0.0 if opening[t] else made[t] - before[np.uint64(t - 1)] * expected[t]
-
-
-@compiled
-def _project(work: np.ndarray, entries: np.ndarray, features: np.ndarray, gradient: np.ndarray) -> None:
+def _project(scores: np.ndarray, entries: np.ndarray, features: np.ndarray, gradient: np.ndarray) -> None:
     for k in range(len(entries)):
-        total, row, feature = 0.0, work[entries[k, 1]], features[entries[k, 2]]
-        for t in range(len(row)):
-            total += row[t] * feature[t]
-        gradient[entries[k, 0]] += total
+        entry = entries[k]
+        score = scores[entry["predictor"]]
+        feature = features[entry["feature"]]
+        total = 0.0
+        for t in range(len(score)):
+            total += score[t] * feature[t]
+        gradient[entry["coefficient"]] += total
 
 
 @compiled
-def _outer(work: np.ndarray, entries: np.ndarray, features: np.ndarray, n: int, out: np.ndarray) -> None:
-    """Only coefficients of one predictor, or of one state's heading, are taken to be correlated."""
+def _outer(scores: np.ndarray, entries: np.ndarray, features: np.ndarray, information: np.ndarray) -> None:
+    """Only the coefficients of one group of predictors are taken to be correlated."""
     for j in range(len(entries)):
         for k in range(len(entries)):
-            a, b = entries[j, 1], entries[k, 1]
-            if a == b or (min(a, b) // n == ALONG and abs(a - b) == n):
-                total, u, v, x, y = 0.0, work[a], work[b], features[entries[j, 2]], features[entries[k, 2]]
-                for t in range(len(u)):
-                    total += u[t] * x[t] * v[t] * y[t]
-                out[entries[j, 0], entries[k, 0]] += total
+            first = entries[j]
+            second = entries[k]
+            if first["group"] != second["group"]:
+                continue
+            u = scores[first["predictor"]]
+            v = scores[second["predictor"]]
+            x = features[first["feature"]]
+            y = features[second["feature"]]
+            total = 0.0
+            for t in range(len(u)):
+                total += u[t] * x[t] * v[t] * y[t]
+            information[first["coefficient"], second["coefficient"]] += total

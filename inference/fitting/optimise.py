@@ -1,4 +1,4 @@
-"""Finding the best coefficients, from starting values that the data suggest."""
+"""The nearest maximum of the likelihood. docs/benchmarks.md shows why this is not left to `scipy.optimize`."""
 
 from dataclasses import dataclass, replace
 
@@ -7,124 +7,119 @@ import numpy as np
 from haulout.inference.fitting.design import Design
 from haulout.inference.fitting.likelihood import Likelihood
 
+# Moves are of the scaled coefficients, and gains are in the log-likelihood.
 MOST_ITERATIONS = 500
-LONGEST_MOVE = 3.0  # on the scaled coefficients
-TOLERANCE = 1e-6  # the gain still expected in the log-likelihood
-RISING = ("days", "distance", "log(days)", "log(distance)")  # A phase is likelier to end as these grow.
+TOLERANCE = 1e-6  # The search has converged when it expects to gain less than this,
+STALLED_TOLERANCE = 1e-3  # or less than this where rounding lets no move gain anything.
+LONGEST_MOVE = 3.0  # Further than this, curvature measured here says little.
+FAR_GAIN = 0.1  # While a move gains more than this times the root of the rows, the optimum is still far off.
+SUFFICIENT_GAIN = 1e-4  # Armijo's condition: the share of the expected gain that a move must bring.
+SHORTENING = 0.3  # of a move that fails it
+MOST_SHORTENINGS = 30
+RIDGE = 0.1  # Keeps moves modest where the data say nothing,
+RELATIVE_RIDGE = 1e-6  # and the information invertible where they say much.
+NUDGE = 1e-4  # for differences of the gradient
 
 
 @dataclass(frozen=True)
 class Optimum:
-    """`height` is the log-likelihood, less any shrinkage penalty."""
+    """`objective` is the log-likelihood, less any shrinkage penalty."""
 
     coefficients: np.ndarray
-    height: float
+    objective: float
     converged: bool
+
+
+@dataclass(frozen=True)
+class Point:
+    """Scaled coefficients, with the objective and its gradient there."""
+
+    scaled: np.ndarray
+    value: float
+    gradient: np.ndarray
 
 
 class Objective:
     """The penalised log-likelihood as a function of the scaled, free coefficients."""
 
     def __init__(self, design: Design) -> None:
-        self.design, self.likelihood = design, Likelihood(design)
-        self.precision = design.slopes[design.free] / (design.spec.shrinkage or np.inf) ** 2
+        self.design = design
+        self.likelihood = Likelihood(design)
+        self._precision = design.layout.slopes[design.free] / (design.spec.shrinkage or np.inf) ** 2
 
-    def __call__(self, scaled: np.ndarray) -> tuple[float, np.ndarray]:
-        value, gradient = self.likelihood(self.design.coefficients(scaled))
-        pull = self.precision * scaled
-        return value - pull @ scaled / 2, gradient @ self.design.scaling - pull
+    def __call__(self, scaled: np.ndarray) -> Point:
+        value, gradient = self.likelihood(self.design.unscaled(scaled))
+        shrinking = self._precision * scaled
+        return Point(scaled, value - shrinking @ scaled / 2, gradient @ self.design.scaling - shrinking)
 
     def rough_covariance(self) -> np.ndarray:
-        """At the point last evaluated. The ridge keeps moves modest where the data say nothing."""
+        """At the point last evaluated."""
         scaling = self.design.scaling
         information = scaling.T @ self.likelihood.information() @ scaling
-        return np.linalg.inv(information + np.diag(self.precision + 0.1 + 1e-6 * np.diag(information)))
+        return np.linalg.inv(information + np.diag(self._precision + RIDGE + RELATIVE_RIDGE * np.diag(information)))
 
     def curvature(self, scaled: np.ndarray) -> np.ndarray:
         """The observed information, by central differences of the exact gradient."""
-        rows = [self(scaled - move)[1] - self(scaled + move)[1] for move in 1e-4 * np.eye(len(scaled))]
-        matrix = np.reshape(rows, (len(scaled),) * 2)
-        return (matrix + matrix.T) / 4e-4
+        nudges = NUDGE * np.eye(len(scaled))
+        rows = [self(scaled - nudge).gradient - self(scaled + nudge).gradient for nudge in nudges]
+        differences = np.reshape(rows, nudges.shape)
+        return (differences + differences.T) / (4 * NUDGE)
 
 
-def climb(design: Design, start: np.ndarray) -> Optimum:
-    """The nearest optimum at which no attraction is below zero."""
+def maximise(design: Design, start: np.ndarray) -> Optimum:
+    """The nearest optimum at which no nonnegative coefficient is below zero."""
     optimum = _bfgs(design, start)
-    if not (repelling := design.attractions & (optimum.coefficients < 0)).any():
+    negative = design.layout.nonnegative & design.free & (optimum.coefficients < 0)
+    if not negative.any():
         return optimum
-    worst = design.names[np.where(repelling, optimum.coefficients, 0).argmin()]
-    return climb(
-        replace(design, spec=design.spec.changed(fixed=design.spec.fixed | {worst: 0.0})), optimum.coefficients
-    )
+    worst = design.layout.names[np.where(negative, optimum.coefficients, 0).argmin()]
+    return maximise(replace(design, fixed=design.fixed | {worst: 0.0}), optimum.coefficients)
 
 
 def _bfgs(design: Design, start: np.ndarray) -> Optimum:
     """BFGS, with its curvature reset from the rows' scores while the optimum is still far off."""
-    objective, point = Objective(design), design.scaled(start)
-    height, slope = objective(point)
-    converged, gain, fresh = False, np.inf, True
-    for _ in range(MOST_ITERATIONS if np.isfinite(height) else 0):
-        if fresh := gain > 1e-2 * len(design.opening) ** 0.5 * 10:
-            inverse = objective.rough_covariance()
-        move = inverse @ slope
-        if converged := bool(slope @ move < TOLERANCE):
+    objective = Objective(design)
+    point = objective(design.scaled(start))
+    converged = False
+    reset = True
+    for _ in range(MOST_ITERATIONS if np.isfinite(point.value) else 0):
+        if reset:
+            covariance = objective.rough_covariance()
+        move = covariance @ point.gradient
+        expected_gain = point.gradient @ move
+        converged = expected_gain < TOLERANCE
+        if converged:
             break
-        move *= min(1, LONGEST_MOVE / np.abs(move).max())
-        for _ in range(30):
-            new_height, new_slope = objective(point + move)
-            if new_height >= height + 1e-4 * (slope @ move) and np.isfinite(new_slope).all():
+        reached = _line_search(objective, point, move)
+        if reached is None:
+            converged = expected_gain < STALLED_TOLERANCE
+            if converged or reset:
                 break
-            move *= 0.3
-        else:
-            converged = bool(slope @ inverse @ slope < 1e3 * TOLERANCE)
-            if fresh or converged:
-                break
-            gain = np.inf
-            objective(point)
+            reset = True
+            objective(point.scaled)  # The reset needs the scores here, not those of the last failed move.
             continue
-        change = slope - new_slope
-        if (bend := move @ change) > 0:
-            left = np.eye(len(point)) - np.outer(move, change) / bend
-            inverse = left @ inverse @ left.T + np.outer(move, move) / bend
-        point, gain, height, slope = point + move, new_height - height, new_height, new_slope
-    return Optimum(design.coefficients(point), height, converged)
+        move, better = reached
+        covariance = _updated(covariance, move, point.gradient - better.gradient)
+        reset = better.value - point.value > FAR_GAIN * len(design) ** 0.5
+        point = better
+    return Optimum(design.unscaled(point.scaled), point.value, bool(converged))
 
 
-def random_start(design: Design, rng: np.random.Generator) -> np.ndarray:
-    """Starting values on the data's scale: mean steps from its quantiles, switches from the length of its trips."""
-    spec, (step, _, moved, still, _) = design.spec, design.observed
-    ranked = spec.slow_to_fast or ([] if spec.start else list(spec.states))
-    share = dict.fromkeys(spec.states, rng.uniform(0.65, 0.9))
-    top = 0.7 if len(ranked) < len(share) else 1
-    share |= {name: top * (i + rng.uniform(0.15, 0.85)) / len(ranked) for i, name in enumerate(ranked)}
-    mean = dict(zip(share, np.quantile(step[moved > 0], list(share.values())), strict=True))
-    trip_rows = len(step) / np.count_nonzero(design.opening)
-
-    def value(name: str) -> float:
-        kind, state, *rest = name.split(".", 3 if name.startswith("switch") else 2)
-        if kind == "step":
-            return np.log(mean[state]) if rest == ["intercept"] else 0
-        if kind == "shape":
-            return np.log(1 + 8 * share[state] ** 2 * rng.uniform(0.3, 1.5))
-        if kind == "zero":
-            return np.log((still.sum() + 1) / len(still))
-        if kind == "heading":
-            return (
-                7 * share[state] ** 2 * rng.uniform(0.3, 1.3)
-                if rest[0] == spec.states[state].heading[0] != "turn"
-                else 0
-            )
-        if kind == "switch" and rest[1] == "intercept":
-            once = state == spec.start or not spec.states[rest[0]].to
-            return (np.log(2 / trip_rows) if once else -2.5) + rng.normal(0, 0.6)
-        return rng.uniform(0, 1.5) if kind == "switch" and rest[1] in RISING else 0
-
-    return design.coefficients(np.array([value(name) for name in design.names])[design.free])
+def _line_search(objective: Objective, point: Point, move: np.ndarray) -> tuple[np.ndarray, Point] | None:
+    """The move, shortened until it gains enough, and where it leads. None if it never does."""
+    move = move * min(1, LONGEST_MOVE / np.abs(move).max())
+    for _ in range(MOST_SHORTENINGS):
+        trial = objective(point.scaled + move)
+        if trial.value >= point.value + SUFFICIENT_GAIN * (point.gradient @ move) and np.isfinite(trial.gradient).all():
+            return move, trial
+        move = move * SHORTENING
+    return None
 
 
-def in_order(design: Design, coefficients: np.ndarray) -> bool:
-    """Whether the states' mean steps, at the covariates' means, rise as the model says they should."""
-    row, column = design.first_entries.T
-    states = list(design.spec.states)
-    centre = coefficients * design.features.mean(axis=1)[column]
-    return bool(np.all(np.diff([centre[row == states.index(name)].sum() for name in design.spec.slow_to_fast]) > 0))
+def _updated(covariance: np.ndarray, move: np.ndarray, gradient_fall: np.ndarray) -> np.ndarray:
+    """The BFGS update. It is skipped where the objective curves the wrong way."""
+    bend = move @ gradient_fall
+    if not bend > 0:
+        return covariance
+    left = np.eye(len(move)) - np.outer(move, gradient_fall) / bend
+    return left @ covariance @ left.T + np.outer(move, move) / bend

@@ -1,23 +1,27 @@
 """A fitted model, and its file."""
 
-import datetime
 import json
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
-from haulout.errors import HauloutError, reading, unknown
+from haulout.errors import HauloutError, check_names, reading, unknown
+from haulout.inference.model.parts import TRIP_PARTS, Parts
 from haulout.inference.model.place import Place
 from haulout.inference.model.spec import PRESETS, Spec
-from haulout.inference.model.terms import CYCLES
+from haulout.inference.model.term import Term
+from haulout.inference.model.trips import Trip, trip_weights
 from haulout.landscapes.rasters.layers import Layer
+from haulout.options.sources import LandSource, ModelSource
 from haulout.support.settings import Settings
 from haulout.support.times import spell_duration
 
 FORMAT = 1
+BUNDLED = "kerguelen"
 FEWEST_ANIMALS = 5  # for a statement about the population
 
 
@@ -29,23 +33,8 @@ class Range(Settings):
     high: float
 
 
-class Trip(Settings):
-    """An observed trip. `departed` is False if it was first seen at sea; `traits` are its per-animal covariates."""
-
-    animal: str
-    start: datetime.datetime
-    departed: bool
-    complete: bool
-    bearing: float
-    reach_km: PositiveFloat
-    duration_days: NonNegativeFloat
-    range_km: NonNegativeFloat
-    ashore_days: NonNegativeFloat | None = None
-    traits: dict[str, float | str] = {}
-
-
-class Replicate(Settings):
-    """A refit to resampled animals: how often each was drawn, in the order of the trips, and the coefficients."""
+class Resample(Settings):
+    """What is stored of a refit to resampled animals: how often each was drawn, and the coefficients."""
 
     counts: list[int]
     coefficients: dict[str, float]
@@ -65,44 +54,38 @@ class Model(Settings):
     bearing_concentration: NonNegativeFloat = 0
     reach_spread: NonNegativeFloat = 0
     counts: list[int] | None = None
-    bootstrap: list[Replicate] = Field(default=[], repr=False)
+    bootstrap: list[Resample] = Field(default=[], repr=False)
     credit: str = ""
 
     @model_validator(mode="after")
     def _whole(self) -> Self:
-        needed = []
-        for name, state in self.spec.states.items():
-            needed += [f"shape.{name}", *(f"heading.{name}.{term}" for term in state.heading)]
-            for prefix, terms in [
-                (f"step.{name}", state.step),
-                *((f"switch.{name}.{to}", t) for to, t in state.to.items()),
-            ]:
-                needed += [f"{prefix}.{part}" for part in ["intercept", *self.expand(terms)]]
-            needed += [f"initial.{name}"] * (self.spec.start is None and name != self.states[0])
-        optional = [f"zero.{name}" for name in self.states]
-        if missing := [name for name in needed if name not in self.coefficients]:
-            raise HauloutError(f"the coefficient {missing[0]} is missing")
-        if strange := [name for name in self.coefficients if name not in needed + optional]:
-            raise unknown("coefficient", strange[0], needed)
-        if absent := [name for name in self.expand(self.spec.covariates) if name not in self.ranges]:
-            raise HauloutError(f"the range of {absent[0]} is missing")
-        if self.place and not (self.trips and self.step_days):
-            raise HauloutError("the trips or the step are missing")
-        expected = len(self.animals), self.coefficients.keys()
-        if self.place and any((len(r.counts), r.coefficients.keys()) != expected for r in self.bootstrap):
-            raise HauloutError("the bootstrap does not match the model")
+        possible = self.parts.coefficients()
+        for coefficient in possible:
+            if not coefficient.optional and coefficient.name not in self.coefficients:
+                raise HauloutError(f"the coefficient {coefficient.name} is missing")
+        check_names("coefficient", self.coefficients, [coefficient.name for coefficient in possible])
+        for term in self.covariates:
+            if term.name not in self.ranges:
+                raise HauloutError(f"the range of {term.name} is missing")
+        if self.place:
+            if not (self.trips and self.step_days):
+                raise HauloutError("the trips or the step are missing")
+            expected = len(self.animals), self.coefficients.keys()
+            if any((len(refit.counts), refit.coefficients.keys()) != expected for refit in self.bootstrap):
+                raise HauloutError("the bootstrap does not match the model")
         return self
 
     @classmethod
-    def load(cls, source: Any) -> "Model":
+    def load(cls, source: ModelSource) -> "Model":
         """A model from its file, the folder of a fit, a `Fit`, or the name of the bundled model, "kerguelen"."""
-        if isinstance(model := getattr(source, "model", source), Model):
+        model = getattr(source, "model", source)
+        if isinstance(model, Model):
             return model
         if not isinstance(source, str | Path):
             raise HauloutError(f"A fitted model is a file, a Fit or a Model, not {type(source).__name__}.")
         path = Path(source) / "model.json" if Path(source).is_dir() else Path(source)
-        if source == "kerguelen" and not path.is_file():
-            path = PRESETS / "kerguelen.json"
+        if source == BUNDLED and not path.is_file():
+            path = PRESETS / f"{BUNDLED}.json"
         with reading(path, "a haulout model"):
             values = json.loads(path.read_text(encoding="utf-8-sig"))
             if "format" not in values or "coefficients" not in values:
@@ -114,7 +97,17 @@ class Model(Settings):
         return cls.parse(values, f"{path}: the model file is damaged")
 
     def to_json(self) -> str:
+        """The text of its model file."""
         return self.model_dump_json(indent=1) + "\n"
+
+    @property
+    def parts(self) -> Parts:
+        return Parts(self.spec, {term.name: term.expand(self.ranges) for term in self.spec.covariates})
+
+    @property
+    def covariates(self) -> list[Term]:
+        """The covariates, with cycles and categories expanded."""
+        return [column for term in self.spec.covariates for column in term.expand(self.ranges)]
 
     @property
     def site(self) -> Place:
@@ -140,50 +133,45 @@ class Model(Settings):
 
     @property
     def observed(self) -> pd.DataFrame:
-        """The fitted trips."""
+        """The fitted trips, as a table."""
         return pd.DataFrame([dict(trip) for trip in self.trips])
 
-    @property
-    def trip_weights(self) -> np.ndarray:
-        """Each animal counts once, or as often as it was resampled, and its trips share that weight."""
-        animal = pd.factorize(np.array([trip.animal for trip in self.trips]))[0]
-        return (np.array(self.counts or 1) / np.bincount(animal))[animal]
-
-    def expand(self, terms: list[str]) -> list[str]:
-        """The columns that covariates stand for: two for a cycle, and one for each later level of a category."""
-        return [
-            part
-            for term in terms
-            for part in (
-                [f"{term}.cos", f"{term}.sin"]
-                if term in CYCLES
-                else [n for n in self.ranges if n.startswith(f"{term}=")] or [term]
-            )
-        ]
-
-    def refitted(self, refit: Replicate) -> "Model":
-        """The model as refitted to resampled animals."""
-        return self.changed(coefficients=refit.coefficients, counts=refit.counts, bootstrap=[])
+    def refitted(self, coefficients: dict[str, float], counts: list[int] | None) -> "Model":
+        """The model with coefficients fitted to `counts` of each animal, and its trip parts fitted to the same."""
+        model = self.changed(coefficients=coefficients, counts=counts, bootstrap=[])
+        if not self.trips:
+            return model
+        weights = trip_weights(self.trips, counts)
+        return model.changed(**{name: fit(self.trips, weights) for name, fit in TRIP_PARTS.items()})
 
     def with_coefficients(self, changes: dict[str, float]) -> "Model":
         """The model with some coefficients set, by name, to other values."""
+        check_names("coefficient", changes, self.coefficients)
         for name, value in changes.items():
-            if name not in self.coefficients:
-                raise unknown("coefficient", name, self.coefficients)
             if not np.isfinite(value):
                 raise HauloutError(f"The coefficient {name} must be a finite number.")
         refits = [refit.changed(coefficients=refit.coefficients | changes) for refit in self.bootstrap]
         return self.changed(coefficients=self.coefficients | changes, bootstrap=refits)
 
+    def with_environment(self, layers: Mapping[str, object] | None, land: "LandSource | None" = None) -> "Model":
+        """The model with some of its layers changed or taken from elsewhere, or with other land."""
+        changed = dict(self.layers)
+        for name, source in (layers or {}).items():
+            if name not in self.layers:
+                hint = unknown("layer", name, self.layers)
+                raise HauloutError(f"The model does not use this layer, so it would change nothing. {hint}")
+            changed[name] = self.layers[name].changed_by(Layer.of(source))
+        place = self.site.with_land(land)
+        if place.land_source is None:
+            raise HauloutError("The model was fitted with land given in memory. Give that land again.")
+        return self.changed(layers=changed, place=place)
+
     def __repr__(self) -> str:
-        fitted = (
-            f", fitted to {len(self.animals)} animals at steps of {spell_duration(self.step_days)}"
-            if self.step_days
-            else ""
+        words = (
+            f"Model '{self.spec.name}' with states {', '.join(self.states)} and {len(self.coefficients)} coefficients"
         )
-        return (
-            f"Model '{self.spec.name}' with states {', '.join(self.states)} and {len(self.coefficients)} "
-            f"coefficients{fitted}"
-        )
+        if self.step_days:
+            words += f", fitted to {len(self.animals)} animals at steps of {spell_duration(self.step_days)}"
+        return words
 
     __str__ = __repr__

@@ -2,23 +2,31 @@
 
 import math
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import pandas as pd
 from pydantic import Field, PositiveFloat
 
-from haulout.inference.model.terms import Surroundings
+from haulout.inference.model.pose import Environment
 from haulout.landscapes.grid import Grid
 from haulout.landscapes.ocean.ocean import Ocean
 from haulout.landscapes.rasters.layers import Layer
 from haulout.landscapes.rasters.loading import load_fields
-from haulout.landscapes.rasters.raster import on_grid
+from haulout.landscapes.rasters.raster import Raster, on_grid
+from haulout.options.sources import LandSource
 from haulout.support.settings import Settings
 from haulout.support.times import YEAR_DAYS, days_since_1970
 
-CELLS_IN_RANGE = 100
-EXTENT_IN_RANGES = 2
+if TYPE_CHECKING:
+    import shapely
+
+Days = TypeVar("Days", float, np.ndarray)
+
+EXTENT_IN_RANGES = 2  # A map reaches this many times the longest fitted range, since untagged animals go further,
+CELLS_IN_RANGE = 100  # in cells this much smaller than that range.
+WIDEST_KM = 20_000  # Half the globe: a wider extent covers no more, so it gets no coarser cells.
+UNUSED_CELLS_IN_RANGE = 4  # for a grid on which nothing is read
 
 
 class Place(Settings):
@@ -27,11 +35,11 @@ class Place(Settings):
     Attributes
     ----------
     range_km, travel_step_km
-        The longest trip's range, and the length of a fast step (the 85th percentile).
+        The longest trip's range, and the length of a fast step.
     coast_reach_km, home_radius_km
         Land this near the colony is its own coast; a trip ends this near that coast.
     land
-        "global", "none", a file, or None for land that was given in memory.
+        "global", "none", a file, or None for land that was given in memory, which is then `land_data`.
     season_start
         Days after 1 January.
     """
@@ -50,35 +58,70 @@ class Place(Settings):
     def colony(self) -> tuple[float, float]:
         return self.lon, self.lat
 
-    def with_land(self, land: Any) -> "Place":
+    @property
+    def land_source(self) -> LandSource:
+        return self.land or self.land_data
+
+    def moved_to(self, colony: tuple[float, float]) -> "Place":
+        return self.changed(lon=colony[0], lat=colony[1])
+
+    def with_land(self, land: "LandSource | None") -> "Place":
         """The same place with other land: "global", "none", a file, polygons or a raster. None changes nothing."""
         if land is None:
             return self
         if not isinstance(land, str | Path):
             return self.changed(land=None, land_data=land)
-        named = str(land).lower() in ("global", "none")
-        return self.changed(land=str(land).lower() if named else str(Path(land).absolute()), land_data=None)
+        if str(land).lower() in ("global", "none"):
+            return self.changed(land=str(land).lower(), land_data=None)
+        return self.changed(land=str(Path(land).absolute()), land_data=None)
 
-    def grid(self, cell_km: float | None = None, extent_km: float | None = None, colonies: Any = None) -> Grid:
-        """By default, twice the longest range each way, in cells of a hundredth of that range."""
+    def grid(
+        self,
+        cell_km: float | None = None,
+        extent_km: float | None = None,
+        colonies: list[tuple[float, float]] | None = None,
+    ) -> Grid:
+        """The map round its colony, or round several."""
         extent_km = extent_km or EXTENT_IN_RANGES * self.range_km
-        if cell_km is None:
-            cell_km = min(extent_km, 20_000) / EXTENT_IN_RANGES / CELLS_IN_RANGE
+        cell_km = cell_km or min(extent_km, WIDEST_KM) / EXTENT_IN_RANGES / CELLS_IN_RANGE
         return Grid.around(colonies or [self.colony], extent_km, cell_km)
 
-    def ocean(self, grid: Grid | None = None, barred: Any = None) -> Ocean:
+    def ocean(self, grid: Grid | None = None, barred: "shapely.Geometry | None" = None) -> Ocean:
         return Ocean.build(
             grid or self.grid(),
             self.colony,
             home_radius_km=self.home_radius_km,
             coast_reach_km=self.coast_reach_km,
-            land=self.land or self.land_data,
+            land=self.land_source,
             barred=barred,
         )
 
-    def day_of_season(self, day: Any) -> Any:
+    def environment(
+        self, ocean: Ocean | None, layers: list[Layer | Raster], days: tuple[float, float] | None
+    ) -> Environment:
+        """What terms can sense over a span of days. Without an ocean, there is no coast and no detour."""
+        if ocean:
+            grid = ocean.grid
+            coast_km = ocean.coast_km
+        else:
+            grid = self.grid(cell_km=None if layers else self.range_km / UNUSED_CELLS_IN_RANGE)
+            coast_km = np.full(grid.shape, np.nan)
+        return Environment(
+            sin_colony_lat=math.sin(math.radians(self.lat)),
+            cos_colony_lat=math.cos(math.radians(self.lat)),
+            fields=load_fields([on_grid(grid, lambda _: coast_km), *layers], grid, days),
+            route=ocean.route if ocean else np.zeros((0, 0), np.uint8),
+            detours=ocean.detours if ocean else np.zeros((0, 0), bool),
+            refinement=ocean.refinement if ocean else 1,
+            west=float(grid.west),
+            south=float(grid.south),
+            cells_per_lon=1 / grid.dlon,
+            cells_per_lat=1 / grid.dlat,
+        )
+
+    def day_of_season(self, time: Days) -> Days:
         """Days since the start of the season, for days counted from 1970."""
-        return (day - self.season_start) % YEAR_DAYS
+        return (time - self.season_start) % YEAR_DAYS
 
 
 def season_start(departures: pd.Series) -> float:
@@ -86,23 +129,3 @@ def season_start(departures: pd.Series) -> float:
     days = np.sort(days_since_1970(departures) % YEAR_DAYS)
     gaps = np.diff(days, append=days[0] + YEAR_DAYS)
     return round(float(days[gaps.argmax()] + gaps.max() / 2) % YEAR_DAYS, 3)
-
-
-def surroundings(
-    place: Place, ocean: Ocean | None, layers: list[Layer], days: tuple[float, float] | None
-) -> Surroundings:
-    """What terms can sense. The coast is the first field, followed by the layers."""
-    grid = ocean.grid if ocean else place.grid(cell_km=None if layers else place.range_km / 4)
-    coast = on_grid(grid, lambda _: ocean.coast_km if ocean else np.full(grid.shape, np.nan))
-    return Surroundings(
-        math.sin(math.radians(place.lat)),
-        math.cos(math.radians(place.lat)),
-        load_fields([coast, *layers], grid, days),
-        ocean.route if ocean else np.zeros((0, 0), np.uint8),
-        ocean.detours if ocean else np.zeros((0, 0), bool),
-        ocean.refinement if ocean else 1,
-        float(grid.west),
-        float(grid.south),
-        1 / grid.dlon,
-        1 / grid.dlat,
-    )

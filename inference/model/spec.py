@@ -3,15 +3,17 @@
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from pydantic import PositiveFloat, model_validator
 
-from haulout.errors import HauloutError, unknown
-from haulout.support.settings import Settings, merged, read_toml
+from haulout.errors import HauloutError, check_names, unknown
+from haulout.inference.model.term import Term
+from haulout.support.settings import Settings, Table, merged, read_toml
 
 PRESETS = Path(__file__).parent / "presets"
 MOST_STATES = 12
+PARTIAL_SUM = "partial-sum"  # as the value of `known`
 
 
 class State(Settings):
@@ -59,83 +61,84 @@ class Spec(Settings):
                 raise HauloutError(f"'{name}' cannot switch to itself. Staying is always allowed.")
             if any(len(set(terms)) < len(terms) for terms in (state.heading, state.step, *state.to.values())):
                 raise HauloutError(f"'{name}' lists a term twice.")
-        for named in [self.start, self.end, *self.slow_to_fast, *(to for _, to in self.switches)]:
-            if named is not None and named not in self.states:
-                raise unknown("state", named, self.states)
+        named = [self.start, self.end, *self.slow_to_fast, *(target for _, target in self.switches)]
+        check_names("state", [name for name in named if name is not None], self.states)
         return self
 
     @classmethod
-    def of(cls, source: Any) -> "Spec":
+    def of(cls, source: object) -> "Spec":
         """A model from a preset's name, a TOML file or a dictionary. `base` names a preset to start from."""
-        return (
-            source
-            if isinstance(source, Spec)
-            else cls.parse(_values(source), "The model" if isinstance(source, dict) else source)
-        )
+        if isinstance(source, Spec):
+            return source
+        if isinstance(source, dict):
+            return cls.parse(_with_base({"name": "custom"} | source), "The model")
+        if isinstance(source, str | Path):
+            return cls.parse(_read(source), source)
+        raise HauloutError(f"A model to fit is a preset's name, a file or a dictionary, not {type(source).__name__}.")
 
     @property
     def switches(self) -> list[tuple[str, str]]:
+        """The (source, target) of each switch that is allowed."""
         return [(name, target) for name, state in self.states.items() for target in state.to]
 
     @property
-    def covariates(self) -> list[str]:
-        lists = (terms for state in self.states.values() for terms in (state.step, *state.to.values()))
-        return list(dict.fromkeys(term for terms in lists for term in terms))
+    def covariates(self) -> list[Term]:
+        names = [name for state in self.states.values() for own in (state.step, *state.to.values()) for name in own]
+        return [Term.parse(name) for name in dict.fromkeys(names)]
 
     @property
-    def directions(self) -> list[str]:
-        return list(dict.fromkeys(term for state in self.states.values() for term in state.heading))
+    def directions(self) -> list[Term]:
+        names = [name for state in self.states.values() for name in state.heading]
+        return [Term.parse(name) for name in dict.fromkeys(names)]
 
     @property
     def forage(self) -> str | None:
         """The state that counts as foraging: the one so named, or else the slowest."""
         return "forage" if "forage" in self.states else next(iter(self.slow_to_fast), None)
 
-    def uses(self, name: str) -> bool:
-        return any(split_term(term)[1] == name for term in self.covariates + self.directions)
+    def uses(self, subject: str) -> bool:
+        return any(term.subject == subject for term in self.covariates + self.directions)
 
     def without(self, covariate: str) -> "Spec":
         """The model with a covariate taken off every switch."""
-        return self._with_switches(lambda _, terms: [term for term in terms if term != covariate])
-
-    def _with_switches(self, change: Callable[[tuple[str, str], list[str]], list[str]]) -> "Spec":
-        states = {n: s.changed(to={to: change((n, to), on) for to, on in s.to.items()}) for n, s in self.states.items()}
-        return self.changed(states=states)
+        return self._with_switches(lambda source, target, terms: [term for term in terms if term != covariate])
 
     def with_layers(self, names: list[str]) -> "Spec":
-        """Let each layer that no term uses act on the switches into and out of foraging."""
-        idle = [name for name in names if not self.uses(name)]
-        recurring = {name for name, state in self.states.items() if state.to}
-        spec = self._with_switches(lambda ends, terms: terms + idle * (self.forage in ends and ends[1] in recurring))
-        if idle and not spec.uses(idle[0]):
-            raise HauloutError(f"The model does not use the layer '{idle[0]}'. Add it to a switch, step or heading.")
+        """Let each layer that no term uses act on the switches between foraging and the other recurring states."""
+        unused = [name for name in names if not self.uses(name)]
+
+        def extended(source: str, target: str, terms: list[str]) -> list[str]:
+            recurring = bool(self.states[target].to)
+            return terms + unused if recurring and self.forage in (source, target) else terms
+
+        spec = self._with_switches(extended)
+        if unused and not spec.uses(unused[0]):
+            raise HauloutError(f"The model does not use the layer '{unused[0]}'. Add it to a switch, step or heading.")
         return spec
 
-
-def split_term(term: str) -> tuple[str, str]:
-    """A term's function and what it is applied to: "log(days)" gives ("log", "days")."""
-    applied = re.fullmatch(r"(log|near|up|toward)\(\s*(.+?)\s*\)", term)
-    return (applied[1], applied[2]) if applied else ("", term)
+    def _with_switches(self, change: Callable[[str, str, list[str]], list[str]]) -> "Spec":
+        states = {
+            source: state.changed(to={target: change(source, target, terms) for target, terms in state.to.items()})
+            for source, state in self.states.items()
+        }
+        return self.changed(states=states)
 
 
 def preset_names() -> list[str]:
     return sorted(path.stem for path in PRESETS.glob("*.toml"))
 
 
-def _values(source: Any) -> dict[str, Any]:
-    if isinstance(source, dict):
-        values = {"name": "custom"} | source
-    else:
-        path = (
-            PRESETS / f"{source.lower()}.toml"
-            if isinstance(source, str) and source.lower() in preset_names()
-            else Path(source)
-        )
-        if not path.suffix and not path.exists():
-            raise unknown("model", source, preset_names())
-        values = {"name": path.stem} | read_toml(path)
-    if (base := values.pop("base", None)) is None:
+def _read(source: str | Path) -> Table:
+    is_preset = isinstance(source, str) and source.lower() in preset_names()
+    path = PRESETS / f"{source}.toml".lower() if is_preset else Path(source)
+    if not path.suffix and not path.exists():
+        raise unknown("model", source, preset_names())
+    return _with_base({"name": path.stem} | read_toml(path))
+
+
+def _with_base(values: Table) -> Table:
+    base = values.pop("base", None)
+    if base is None:
         return values
-    if base not in preset_names():
-        raise unknown("base model", base, preset_names())
-    return merged(_values(base), values)
+    check_names("base model", [base], preset_names())
+    return merged(_read(base), values)

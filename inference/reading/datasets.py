@@ -3,12 +3,14 @@
 from pathlib import Path
 
 from haulout.errors import HauloutError
+from haulout.options.declaring import known_keywords
 from haulout.support.cache import cache_folder
 
 URL = "https://raw.githubusercontent.com/bmcclintock/momentuHMM/e237e27ff8065200f42e447a61d94572d49601d3/vignettes/sesData.csv"
 SHA256 = "9d47396bcff3417a2d4756032e794a76232a3ac3f6e6d2cb9d1c5f1aae829603"
 
 
+@known_keywords
 def download_kerguelen(folder: str | Path | None = None, *, url: str = URL) -> Path:
     """Download the tracks of 15 southern elephant seals from Kerguelen, whose colony is at 70,-49, and return the file.
 

@@ -1,28 +1,53 @@
 """What all figures share: the colours of the states, and a sheet of panels."""
 
+import itertools
+import math
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from haulout.inference.model.fitted import Model
+
 # Okabe and Ito's colours, which stay apart under colour blindness.
-NAMED_COLOURS = {"outbound": "#56B4E9", "search": "#009E73", "forage": "#D55E00", "inbound": "#CC79A7"}
-NAMED_COLOURS |= {"intensive": NAMED_COLOURS["forage"], "extensive": "#0072B2", "transit": "#0072B2"}
-COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000", "#999999"]
-WIDTH = 9.0  # inches
+BLUE = "#0072B2"
+ORANGE = "#E69F00"
+GREEN = "#009E73"
+PINK = "#CC79A7"
+SKY = "#56B4E9"
+RED = "#D55E00"
+COLOURS = [BLUE, ORANGE, GREEN, PINK, SKY, RED, "#000000", "#999999"]
+STATE_COLOURS = {
+    "outbound": SKY,
+    "search": GREEN,
+    "forage": RED,
+    "inbound": PINK,
+    "transit": BLUE,
+    "intensive": RED,
+    "extensive": BLUE,
+}
+WIDTH = 9.0  # inches, as are all sizes of sheets and margins
+TITLE_HEIGHT = 0.28
+ROW_GAP = 0.85
+SHORT_TRIP_DAYS = 2  # Shorter trips are told in hours.
 
 Into = Axes | Figure | None
 
 
-def palette(states: Any) -> dict[str, str]:
-    spare = iter([colour for colour in COLOURS if colour not in {NAMED_COLOURS.get(state) for state in states}] * 12)
-    return {state: NAMED_COLOURS.get(state) or next(spare) for state in states}
+def palette(states: Collection[str]) -> dict[str, str]:
+    """A state with a well-known name always has the same colour. The others get those left over."""
+    taken = {STATE_COLOURS.get(state) for state in states}
+    spare = itertools.cycle(colour for colour in COLOURS if colour not in taken)
+    return {state: STATE_COLOURS.get(state) or next(spare) for state in states}
 
 
 def panels(
     into: Into, count: int, columns: int = 3, height: float = 2.9, left: float = 0.65, bottom: float = 0.52
-) -> Any:
+) -> np.ndarray:
     """Axes to draw on: those given, or new ones on the given figure or on a new pyplot figure."""
     if isinstance(into, Axes):
         if count != 1:
@@ -33,11 +58,18 @@ def panels(
 
         into = pyplot.figure()
     columns = max(min(columns, count), 1)
-    rows = max(-(-count // columns), 1)
+    rows = max(math.ceil(count / columns), 1)
     into.set_size_inches(WIDTH, rows * height)
-    # Fixed margins, since a layout engine doubles the time to draw.
-    spacing = {"left": left / WIDTH, "right": 0.985, "bottom": bottom / rows / height, "top": 1 - 0.28 / rows / height}
-    grid = into.add_gridspec(rows, columns, wspace=0.085 * columns, hspace=0.85 / (height - 0.85), **spacing)
+    grid = into.add_gridspec(  # Fixed margins, since a layout engine doubles the time to draw.
+        rows,
+        columns,
+        left=left / WIDTH,
+        right=0.985,
+        bottom=bottom / rows / height,
+        top=1 - TITLE_HEIGHT / rows / height,
+        wspace=0.085 * columns,
+        hspace=ROW_GAP / (height - ROW_GAP),
+    )
     axes = np.array([into.add_subplot(grid[i]) for i in range(count)])
     for ax in axes:
         ax.spines[["top", "right"]].set_visible(False)
@@ -53,19 +85,31 @@ def label(ax: Axes, title: str = "", x: str = "", y: str = "") -> None:
     ax.set_ylabel(y, size=8.5, parse_math=False)
 
 
-def legend(ax: Axes, place: Any = "upper right", **options: Any) -> None:
+def legend(ax: Axes, place: Any = "upper right", marker_scale: float | None = None) -> None:
     if ax.get_legend_handles_labels()[0]:
-        for text in ax.legend(fontsize=8, loc=place, framealpha=0.85, edgecolor="none", **options).get_texts():
+        drawn = ax.legend(fontsize=8, loc=place, framealpha=0.85, edgecolor="none", markerscale=marker_scale)
+        for text in drawn.get_texts():
             text.set_parse_math(False)
 
 
 def date_axis(ax: Axes, years: bool = False) -> None:
-    from matplotlib import dates
-
+    """Label the x axis with dates. A simulated season's year means nothing, so by default it is left out."""
     locator = dates.AutoDateLocator(minticks=2, maxticks=6)
-    formats = ["%Y" if years else "%b", "%b", "%d %b", "%H:%M", "%H:%M", "%S.%f"]
-    zeros = ["", "%Y" if years else "%b", "%d %b", "%d %b", "%H:%M", "%H:%M"]
-    ax.xaxis.set(
-        major_locator=locator,
-        major_formatter=dates.ConciseDateFormatter(locator, formats=formats, zero_formats=zeros, show_offset=False),
+    year = "%Y" if years else "%b"
+    formatter = dates.ConciseDateFormatter(
+        locator,
+        formats=[year, "%b", "%d %b", "%H:%M", "%H:%M", "%S.%f"],
+        zero_formats=["", year, "%d %b", "%d %b", "%H:%M", "%H:%M"],
+        show_offset=False,
     )
+    ax.xaxis.set(major_locator=locator, major_formatter=formatter)
+
+
+def time_unit(model: Model) -> tuple[int, str]:
+    """The unit that suits a model's trips, and how many of it make a day."""
+    return (24, "Hours") if model.observed["duration_days"].median() < SHORT_TRIP_DAYS else (1, "Days")
+
+
+def thinned(rows: pd.DataFrame, most: int) -> pd.DataFrame:
+    """Evenly spaced rows, few enough to draw quickly."""
+    return rows.iloc[:: len(rows) // most + 1]

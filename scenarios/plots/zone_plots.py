@@ -1,111 +1,109 @@
-"""Figures of timing in zones, of their ranking, and of validation."""
+"""Figures of timing in zones, and of their ranking."""
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from haulout.scenarios.plots.canvas import COLOURS, Into, date_axis, label, legend, panels
-from haulout.scenarios.study.findings import RANKED
-from haulout.scenarios.study.results import Answers
+from haulout.options.declaring import known_keywords
+from haulout.scenarios.plots.canvas import BLUE, COLOURS, Into, date_axis, label, legend, panels, time_unit
+from haulout.scenarios.study.results.findings import UNITS
+from haulout.scenarios.study.results.study_results import StudyResults
 from haulout.scenarios.study.study_file import BASELINE
-from haulout.scenarios.validation.held_out import KERNEL, Validation
-from haulout.simulator.results.simulation import Simulation
+from haulout.simulator.results.simulation import PERCENTILES, Simulation
+from haulout.simulator.results.visits import is_date
 
-MOST_ZONES, MOST_RANKED = 6, 15
+MOST_ZONES = 6  # with a curve or a panel each
+MOST_RANKED = 15
+LEAST_VISITED = 0.01  # of the seals, or a zone has no percentile to draw
+LEAST_OCCUPIED = 0.002  # of the peak. The weeks after that hold only stragglers.
+LONGEST_LABEL = 30  # letters
+TIMING_TITLES = {
+    "arrival_date": "First arrival",
+    "departure_date": "Last departure",
+    "residence_days": "Residence",
+    "arrival_days": "First arrival",
+    "departure_days": "Last departure",
+}
 
 
+@known_keywords
 def arrivals(simulation: Simulation, *, into: Into = None) -> np.ndarray:
     """The share of all seals that have arrived in, and last left, the most used zones and the colony.
 
     A curve that stops short of 100% shows the seals that never come.
     """
-    zones, timing = simulation.zones, simulation.timing
-    places = [*zones[zones["visit_share"] >= 0.01].nlargest(MOST_ZONES, "time_share")["zone"], "colony"]
-    titles = {"arrival_date": "First arrival", "departure_date": "Last departure", "residence_days": "Residence"}
-    titles |= {"arrival_days": "First arrival", "departure_days": "Last departure"}
-    axes = panels(into, 6)
-    factor, unit = (24, "Hours") if simulation.model.observed["duration_days"].median() < 2 else (1, "Days")
-    for place, colour in zip(places, [*COLOURS[: len(places) - 1], "k"], strict=True):
-        rows = timing.iloc[-100:-1] if colour == "k" else timing.iloc[:-100][timing["place"][:-100] == place]
-        for ax, column in zip(axes, titles, strict=False):
-            ax.plot(
-                rows[column] if "date" in column else factor * rows[column], 100 * rows["share"], color=colour, lw=1.3
-            )
-        axes[-1].plot(
-            [], [], color=colour, label=" " + ("colony (leaving and return)" if colour == "k" else place[:30])
-        )
-    for ax, (column, title) in zip(axes, titles.items(), strict=False):
-        label(
-            ax,
-            title,
-            "" if "date" in column else unit + " since leaving" * ("residence" not in column),
-            "% of all seals",
-        )
+    zones = simulation.zones
+    leading = zones[zones["visit_share"] >= LEAST_VISITED].nlargest(MOST_ZONES, "time_share")["zone"]
+    # The colony's rows are the last, since a zone may have its name. Its very last seal would stretch the axis.
+    in_zones = simulation.timing.iloc[: -len(PERCENTILES)]
+    at_colony = simulation.timing.iloc[-len(PERCENTILES) : -1]
+    curves = [
+        (zone[:LONGEST_LABEL], in_zones[in_zones["place"] == zone], colour)
+        for zone, colour in zip(leading, COLOURS, strict=False)
+    ]
+    curves.append(("colony (leaving and return)", at_colony, "k"))
+
+    per_day, unit = time_unit(simulation.model)
+    axes = panels(into, len(TIMING_TITLES) + 1)
+    *timing_axes, key = axes
+    for ax, (column, title) in zip(timing_axes, TIMING_TITLES.items(), strict=True):
+        for _, rows, colour in curves:
+            x = rows[column] if is_date(column) else per_day * rows[column]
+            ax.plot(x, 100 * rows["share"], color=colour, lw=1.3)
         ax.set_ylim(0, 100)
-        if "date" in column:
+        if is_date(column):
+            label(ax, title, y="% of all seals")
             date_axis(ax)
-    axes[-1].set_axis_off()
-    legend(axes[-1], "center left")
+        else:
+            label(ax, title, unit if column == "residence_days" else f"{unit} since leaving", "% of all seals")
+    for name, _, colour in curves:
+        key.plot([], [], color=colour, label=f" {name}")  # A label that starts with "_" would be hidden.
+    key.set_axis_off()
+    legend(key, "center left")
     return axes
 
 
-def ranking(answers: Answers, *, scenario: str = BASELINE, into: Into = None) -> Axes:
+@known_keywords
+def ranking(results: StudyResults, *, scenario: str = BASELINE, into: Into = None) -> Axes:
     """The leading zones with their intervals, beside the baseline and the observed tracks."""
-    answers.plan.number(scenario)
-    rank_by, table = answers.plan.study.rank_by, answers.ranking[answers.ranking["scenario"] == scenario]
-    table, scale = (
-        table[(table["estimate"] > 0) | (len(table) <= MOST_RANKED)].head(MOST_RANKED),
-        1e6 if "km2" in rank_by else 100,
-    )
-    (ax,), y = panels(into, 1, height=1.6 + 0.25 * len(table), left=2.0), -np.arange(len(table))
-    baseline = (
-        answers.comparison.query("scenario == @BASELINE and figure == @rank_by").set_index("zone").loc[table["zone"]]
-    )
-    ax.hlines(y, scale * table["low"], scale * table["high"], color=COLOURS[0], lw=2.5, alpha=0.45)
-    ax.plot(scale * table["estimate"], y, "o", color=COLOURS[0], label="simulated")
-    other, name = ("observed", "tracks") if scenario == BASELINE else ("estimate", BASELINE)
-    if baseline[other].notna().any():
-        ax.plot(scale * baseline[other], y, "|", ms=10, color="k", label=name)
-    ax.set_yticks(y, [zone[:30] for zone in table["zone"]], parse_math=False)
+    plan = results.plan
+    unit = UNITS[plan.study.rank_by]
+    table = results.ranking_of(scenario)
+    if len(table) > MOST_RANKED:
+        table = table[table["estimate"] > 0].head(MOST_RANKED)
+    baseline = results.figures_of(BASELINE).xs(plan.study.rank_by, level="figure").loc[table["zone"]]
+    beside, beside_name = (baseline["observed"], "tracks") if scenario == BASELINE else (baseline["estimate"], BASELINE)
+
+    (ax,) = panels(into, 1, height=1.6 + 0.25 * len(table), left=2.0)
+    y = -np.arange(len(table))
+    ax.hlines(y, unit.factor * table["low"], unit.factor * table["high"], color=BLUE, lw=2.5, alpha=0.45)
+    ax.plot(unit.factor * table["estimate"], y, "o", color=BLUE, label="simulated")
+    if beside.notna().any():
+        ax.plot(unit.factor * beside, y, "|", ms=10, color="k", label=beside_name)
+    ax.set_yticks(y, [zone[:LONGEST_LABEL] for zone in table["zone"]], parse_math=False)
     ax.set(xlim=(0, None), ylim=(0.4 - len(table), 0.6))
-    label(
-        ax, x=f"% {RANKED[rank_by]}" + f", with {answers.plan.study.level:.0%} intervals" * bool(answers.plan.resampled)
-    )
+    intervals = f", with {plan.study.level:.0%} intervals" if plan.resampled else ""
+    label(ax, x=f"% {unit.words}{intervals}")
     legend(ax, "lower right")
     return ax
 
 
-def occupancy(answers: Answers, *, scenario: str = BASELINE, into: Into = None) -> np.ndarray:
+@known_keywords
+def occupancy(results: StudyResults, *, scenario: str = BASELINE, into: Into = None) -> np.ndarray:
     """Weekly occupancy of the leading zones, with its interval. In a scenario, the baseline is dashed."""
-    answers.plan.number(scenario)
-    leading = answers.ranking[answers.ranking["scenario"] == scenario].head(MOST_ZONES)["zone"]
-    weekly, scale = answers.weekly, 1 if answers.plan.sized else 100
-    weekly = weekly[weekly["week"] <= weekly["week"][weekly["estimate"] >= 0.002 * weekly["estimate"].max()].max()]
+    leading = results.ranking_of(scenario)["zone"].head(MOST_ZONES)
+    weekly = results.weekly
+    last_week = weekly["week"][weekly["estimate"] >= LEAST_OCCUPIED * weekly["estimate"].max()].max()
+    weekly = weekly[weekly["week"] <= last_week]
+    factor, unit = (1, "Animals") if results.plan.sized else (100, "% of animals")
     axes = panels(into, len(leading), height=2.4, left=0.8)
     for ax, zone in zip(axes, leading, strict=True):
-        own, baseline = (
-            weekly[(weekly["zone"] == zone) & (weekly["scenario"] == name)] for name in (scenario, BASELINE)
-        )
-        ax.fill_between(own["week"], scale * own["low"], scale * own["high"], color=COLOURS[0], alpha=0.2, lw=0)
-        ax.plot(own["week"], scale * own["estimate"], color=COLOURS[0])
+        rows = weekly[weekly["zone"] == zone]
+        own = rows[rows["scenario"] == scenario]
+        ax.fill_between(own["week"], factor * own["low"], factor * own["high"], color=BLUE, alpha=0.2, lw=0)
+        ax.plot(own["week"], factor * own["estimate"], color=BLUE)
         if scenario != BASELINE:
-            ax.plot(baseline["week"], scale * baseline["estimate"], "k--", lw=0.8)
-        label(
-            ax,
-            zone[:34],
-            y=("Animals" if answers.plan.sized else "% of animals") * (ax.get_subplotspec().is_first_col()),
-        )
+            baseline = rows[rows["scenario"] == BASELINE]
+            ax.plot(baseline["week"], factor * baseline["estimate"], "k--", lw=0.8)
+        label(ax, zone[:LONGEST_LABEL], y=unit if ax.get_subplotspec().is_first_col() else "")
         date_axis(ax)
     return axes
-
-
-def scores(validation: Validation, *, into: Into = None) -> Axes:
-    """Each held-out animal's gain over the kernel map, and the mean with two standard errors."""
-    table = validation.scores[validation.scores["map"] != KERNEL]
-    (ax,), own = panels(into, 1, left=1.3), validation.animals.pivot(index="animal_id", columns="map", values="score")
-    for y, row in enumerate(table.to_dict("records")):
-        ax.plot(own[row["map"]] - own[KERNEL], np.full(len(own), 0.2 - y), "|", color="0.5")
-        ax.errorbar(row["gain"], -y, xerr=2 * row["gain_se"], fmt="o", color=COLOURS[0])
-    ax.axvline(0, color="k", lw=0.8)
-    ax.set_yticks(-np.arange(len(table)), table["map"], parse_math=False)
-    label(ax, x="Mean log density, less the kernel map's (higher is better)")
-    return ax

@@ -1,13 +1,20 @@
 """The methods paragraph of a report, written from the settings that were used."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
+from haulout.inference.classifiers.classifying import Classified
 from haulout.inference.model.fitted import Model
+from haulout.inference.model.spec import PARTIAL_SUM
 from haulout.inference.preparation.preparing import Prepared
+from haulout.landscapes.rasters.layers import Layer
 from haulout.scenarios.study.plan import Plan
+from haulout.scenarios.validation.scoring import FLOOR, FLOOR_RANGES
+from haulout.scenarios.validation.validation import Validation
 from haulout.simulator.engine.coast import DRAWS
-from haulout.simulator.engine.departures import one_season
-from haulout.simulator.engine.simulator import World
+from haulout.simulator.population.departures import one_season
+from haulout.simulator.population.simulator import Simulator
+from haulout.simulator.results.simulation import Simulation
 from haulout.support.findings import counted
 from haulout.support.times import spell_duration
 
@@ -41,90 +48,123 @@ CLASSIFIERS = {
 }
 
 
-def with_references(*sentences: str) -> list[str]:
+def with_references(sentences: Iterable[str]) -> list[str]:
+    """The paragraph, followed by the full reference of each work that it cites."""
     paragraph = " ".join(filter(None, sentences))
-    return [paragraph, *(full for short, full in REFERENCES.items() if short in paragraph)]
+    return [paragraph, *(reference for citation, reference in REFERENCES.items() if citation in paragraph)]
 
 
 def preparing(prepared: Prepared | None) -> str:
     if prepared is None:
         return ""
-    filtered = (
-        "Fixes beyond a speed limit were left out, and the rest smoothed with a continuous-time correlated random walk "
-        "(Johnson et al. 2008), with t-distributed errors for Argos fixes. Long gaps were left missing. "
-    ) * prepared.filtered
+    words = []
+    if prepared.filtered:
+        words.append(
+            "Fixes beyond a speed limit were left out, and the rest smoothed with a continuous-time correlated random "
+            "walk (Johnson et al. 2008), with t-distributed errors for Argos fixes. Long gaps were left missing."
+        )
+    lon, lat = prepared.colony
+    words.append(
+        f"The tracks gave {counted(len(prepared.trips), 'trip')} from the colony at {lon:g}, {lat:g}, at steps of "
+        f"{spell_duration(prepared.step_days)}."
+    )
+    return " ".join(words)
+
+
+def classifying(classified: Classified) -> str:
     return (
-        f"{filtered}The tracks gave {counted(len(prepared.trips), 'trip')} from the colony at {prepared.colony[0]:g}, "
-        f"{prepared.colony[1]:g}, at steps of {spell_duration(prepared.step_days)}."
+        f"Steps were labelled by {CLASSIFIERS[str(classified.settings['method'])]}. Any Argos fixes were first "
+        "filtered (Johnson et al. 2008)."
     )
 
 
 def fitting(model: Model) -> str:
     spec = model.spec
-    covariates = f"Covariates: {', '.join(spec.covariates)}. " * bool(spec.covariates)
-    for name, layer in model.layers.items():
-        source = ", ".join(Path(file).name for file in layer.files) + f" ({layer.variable})" * bool(layer.variable)
-        contour = "" if layer.contour is None else f"the distance to the {layer.contour:g} contour of "
-        covariates += f"The layer '{name}' is {contour}{source or 'a raster given in memory'}. "
-    shrinkage = (
-        f"Their effects per standard deviation had a normal prior with standard deviation {spec.shrinkage:g}. "
-        if spec.shrinkage
-        else ""
-    )
-    labels = "States were labelled by the partial sum of speed (Knell and Codling 2012). " * (
-        spec.known == "partial-sum"
-    )
-    animals = f" to {counted(len(model.animals), 'animal')}" * bool(model.trips)
-    return (
+    *emissions, last_emission = (part.words for part in model.parts.emissions)
+    animals = f" to {counted(len(model.animals), 'animal')}" if model.trips else ""
+    words = [
         f"A hidden Markov model ('{spec.name}', after Michelot et al. 2017) with the states "
-        f"{', '.join(model.states)}, gamma steps and von Mises headings was fitted{animals} by maximum likelihood, in "
-        f"which every step counts equally. {covariates}{shrinkage}{labels}{model.credit}"
-    ).strip()
-
-
-def simulating(world: World, seals: int, seed: int) -> str:
-    site, leaving, grid = world.model.site, world.departures, world.ocean.grid
-    land = {"global": "the GSHHG coastline (Wessel and Smith 1996)", "none": ""}.get(
-        site.land or "", "the given coastline"
-    )
-    date = (
-        f"{'from' if leaving.repeat else 'on'} {leaving.date:%d %B %Y}"
-        if leaving.date
-        else f"in a season laid on {one_season(world.model, leaving.year)[1]}"
-    )
-    bearing = "" if leaving.bearing is None else f", on a bearing of {leaving.bearing:g}°"
-    return (
-        f"{seals:,} seals were simulated (seed {seed}), leaving {date}{bearing}. Each took after a fitted trip, drawn "
-        f"so that each tagged animal counts equally{' within the stated population mix' * bool(leaving.mix)} and its "
-        "trips share its weight. "
-        + "After time ashore drawn from the data, seals went out again. " * bool(leaving.repeat)
-        + f"A step that touched {land} was drawn up to {DRAWS} times, before the seal slid along the coast or waited. "
-        * bool(land)
-        + (
-            f"A trip ended within {site.home_radius_km:g} km of the colony's coast, or after "
-            f"{spell_duration(world.rules.most_steps * world.model.step)}. "
-            f"Time was mapped on cells of {grid.dlon:g}° by "
-            f"{grid.dlat:g}°, so a longer trip weighs more."
+        f"{', '.join([*model.states, *emissions])} and {last_emission} was fitted{animals} by maximum likelihood, in "
+        "which every step counts equally."
+    ]
+    if spec.covariates:
+        words.append(f"Covariates: {', '.join(term.name for term in spec.covariates)}.")
+    words += [f"The layer '{name}' is {_layer_source(layer)}." for name, layer in model.layers.items()]
+    if spec.shrinkage:
+        words.append(
+            f"Their effects per standard deviation had a normal prior with standard deviation {spec.shrinkage:g}."
         )
+    if spec.known == PARTIAL_SUM:
+        words.append("States were labelled by the partial sum of speed (Knell and Codling 2012).")
+    return " ".join([*words, model.credit]).strip()
+
+
+def _layer_source(layer: Layer) -> str:
+    source = ", ".join(Path(file).name for file in layer.files) or "a raster given in memory"
+    if layer.variable:
+        source += f" ({layer.variable})"
+    return source if layer.contour is None else f"the distance to the {layer.contour:g} contour of {source}"
+
+
+def simulating(simulation: Simulation) -> str:
+    simulator = simulation.simulator
+    options = simulator.departures.options
+    site = simulator.model.site
+    grid = simulator.ocean.grid
+    mix = " within the stated population mix" if options.mix else ""
+    words = [
+        f"{simulation.seals:,} seals were simulated (seed {simulation.seed}), leaving {_leaving(simulator)}. Each took "
+        f"after a fitted trip, drawn so that each tagged animal counts equally{mix} and its trips share its weight."
+    ]
+    if options.repeat:
+        words.append("After time ashore drawn from the data, seals went out again.")
+    if site.land != "none":
+        land = "the GSHHG coastline (Wessel and Smith 1996)" if site.land == "global" else "the given coastline"
+        words.append(
+            f"A step that touched {land} was drawn up to {DRAWS} times, before the seal slid along the coast or waited."
+        )
+    words.append(
+        f"A trip ended within {site.home_radius_km:g} km of the colony's coast, or after "
+        f"{spell_duration(simulator.movement.most_steps * simulator.model.step)}. Time was mapped on cells of "
+        f"{grid.dlon:g}° by {grid.dlat:g}°, so a longer trip weighs more."
+    )
+    return " ".join(words)
+
+
+def _leaving(simulator: Simulator) -> str:
+    options = simulator.departures.options
+    if options.departure_time:
+        when = f"{'from' if options.repeat else 'on'} {options.departure_time:%d %B %Y}"
+    else:
+        when = f"in a season laid on {one_season(simulator.model, options.year)[1]}"
+    return when if options.bearing is None else f"{when}, on a bearing of {options.bearing:g}°"
+
+
+def validating(validation: Validation) -> str:
+    return (
+        f"Animals were left out in {validation.folds} folds, and each model refitted and simulated without them. The "
+        f"score is the mean over animals of the mean log of {1 - FLOOR} times the predicted density plus {FLOOR} times "
+        f"a uniform density over the sea within {FLOOR_RANGES} times the longest fitted range. The kernel and distance "
+        "maps are cut to the sea and given their best bandwidths on the held-out animals, which favours them."
     )
 
 
 def resampling(plan: Plan) -> str:
-    steady = (
-        f"Estimates are means of {plan.steady} such runs for each colony, whose scatter gives the Monte Carlo error. "
+    words = [
+        f"Estimates are means of {plan.steady} such runs for each colony, whose scatter gives the Monte Carlo error."
+    ]
+    if plan.resampled:
+        words.append(
+            f"Intervals are the central {plan.study.level:.0%} of {plan.resampled} replicates, each of which drew the "
+            "tagged animals with replacement, refitted the model and its departures, and simulated again. They cover "
+            "the choice of animals, not a wrong model or other years."
+        )
+    words.append(
+        "Scenarios share their random numbers, so differences are paired. In the tracks' own shares, each animal "
+        "counts equally."
     )
-    intervals = (
-        f"Intervals are the central {plan.study.level:.0%} of {plan.resampled} replicates, each of which drew the "
-        "tagged animals with replacement, refitted the model and its departures, and simulated again. They cover the "
-        "choice of animals, not a wrong model or other years. "
-    ) * bool(plan.resampled)
-    closure = " A closure removes pressure without moving it elsewhere." * any(
-        case.closed for case in plan.cases.values()
-    )
-    others = " Other colonies borrow the tagged colony's model, bearings and dates." * (
-        len({world.ocean.colony for world in plan.worlds}) > 1
-    )
-    return (
-        f"{steady}{intervals}Scenarios share their random numbers, so differences are paired. In the tracks' own "
-        f"shares, each animal counts equally.{closure}{others}"
-    )
+    if any(scenario.closed_parts for scenario in plan.scenarios.values()):
+        words.append("A closure removes pressure without moving it elsewhere.")
+    if len({simulator.ocean.colony for simulator in plan.simulators}) > 1:
+        words.append("Other colonies borrow the tagged colony's model, bearings and dates.")
+    return " ".join(words)

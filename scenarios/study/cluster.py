@@ -1,23 +1,60 @@
-"""What runs on a Dask worker."""
+"""Replicates on the workers of a Dask scheduler."""
 
 import pickle
-from typing import Any
+from collections.abc import Iterator
+from typing import cast
 
 import distributed
 
-from haulout.scenarios.study.batch import packed_replicate
+from haulout.errors import HauloutError
+from haulout.scenarios.study.plan import Plan
+from haulout.scenarios.study.replicate import replicate
+from haulout.scenarios.study.store import Store, archived
+from haulout.support.threads import progress
+
+TASKS_FOR_A_THREAD = 3  # at a time: enough to keep it busy, and few enough that results never pile up in memory
 
 
 class PlanPlugin(distributed.WorkerPlugin):
-    """Holds a study's plan on a worker."""
+    """Takes a plan to each worker once, including workers that join or restart later."""
 
-    def __init__(self, pickled: bytes) -> None:
-        self.pickled = pickled
+    def __init__(self, plan: Plan) -> None:
+        self._pickled = pickle.dumps(plan)
 
-    def setup(self, worker: Any) -> None:
-        self.plan = pickle.loads(self.pickled)
+    def setup(self, worker: distributed.Worker) -> None:
+        self.plan = pickle.loads(self._pickled)
 
 
-def run_on_worker(plugin: str, number: int) -> tuple[int, list[bytes]]:
-    holder: Any = distributed.get_worker().plugins[plugin]
-    return number, packed_replicate(holder.plan, number)
+def run_on_cluster(plan: Plan, store: Store, runs: list[int], scheduler: str) -> None:
+    try:
+        client = distributed.Client(scheduler, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise HauloutError(f"There is no Dask scheduler at {scheduler} ({error}).") from None
+    with client, progress("Replicates", len(runs)) as done:
+        plugin = f"haulout-{store.folder.name}-{client.id}"
+        client.register_plugin(PlanPlugin(plan), name=plugin)
+        try:
+            for run, archives in _results(client, plugin, runs):
+                store.put(run, archives)
+                done(1)
+        except distributed.KilledWorker as error:
+            raise HauloutError(
+                f"Workers keep dying, perhaps for lack of memory ({error}). Finished replicates are kept."
+            ) from None
+        finally:
+            client.unregister_worker_plugin(plugin)
+
+
+def _results(client: distributed.Client, plugin: str, runs: list[int]) -> Iterator[tuple[int, list[bytes]]]:
+    """Each run as it finishes."""
+    waiting = runs[::-1]
+    running = distributed.as_completed(loop=client.loop)
+    while waiting or running.count():
+        while waiting and running.count() <= TASKS_FOR_A_THREAD * sum(client.nthreads().values()):
+            running.add(client.submit(_on_worker, plugin, waiting.pop(), pure=False))
+        yield next(running).result()
+
+
+def _on_worker(plugin: str, run: int) -> tuple[int, list[bytes]]:
+    plan = cast(PlanPlugin, distributed.get_worker().plugins[plugin]).plan
+    return run, archived(replicate(plan, run))

@@ -1,24 +1,28 @@
 """The study file: a baseline, and scenarios that state only how they differ from it."""
 
 import datetime
-import itertools
-import math
 import re
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import Field, PositiveFloat, field_validator
+from pydantic import Field, field_validator
 
-from haulout.errors import HauloutError, check_count
+from haulout.errors import HauloutError, check_count, within
 from haulout.inference.preparation.colony import parse_colony
 from haulout.landscapes.ocean.land import is_raster
 from haulout.landscapes.rasters.layers import Layer
-from haulout.options.groups import PreparingOptions
-from haulout.simulator.engine.departures import Departures
-from haulout.support.settings import Settings, listed, merged, read_toml
+from haulout.options.declaring import About, Options
+from haulout.options.groups import DepartureOptions, LandOption, MapOptions, PreparingOptions, SeedOption, ZoneOptions
+from haulout.options.sources import File, ModelSource, SpecSource, TrackSource, VectorSource
+from haulout.scenarios.study.sweeps import count_variants, leaves, variants
+from haulout.support.settings import Settings, Table, listed, merged, read_toml
 
+FORMAT = 1
 BASELINE = "baseline"
+PATH_KEYS = ("tracks", "zones", "land", "model", "pressure", "barred")  # Those whose values may name files.
+Measure = Literal["forage_share", "time_share", "forage_share_per_km2", "time_share_per_km2", "visit_share"]
 
 
 class Colony(Settings):
@@ -42,159 +46,132 @@ class Closure(Settings):
 
     @field_validator("zones", mode="before")
     @classmethod
-    def _listed(cls, zones: Any) -> Any:
+    def _listed(cls, zones: object) -> list[object]:
         return listed(zones)
 
     @field_validator("start", "end", mode="before")
     @classmethod
-    def _month_day(cls, text: Any) -> str:
+    def _month_day(cls, text: object) -> str:
         try:
-            return f"{datetime.datetime.strptime(f'2000-{text}', '%Y-%m-%d'):%m-%d}"
+            in_a_leap_year = datetime.datetime.strptime(f"2000-{text}", "%Y-%m-%d")
         except ValueError:
             raise HauloutError(
                 f"'{text}' is not a month and day, such as \"05-31\". A closure repeats each year."
             ) from None
+        return f"{in_a_leap_year:%m-%d}"
 
-    def covers(self, days: np.ndarray) -> np.ndarray:
-        dates = np.array([str(day)[5:] for day in days])
-        after, before = dates >= self.start, dates <= self.end
-        return after & before if self.start <= self.end else after | before
+    def covers(self, dates: np.ndarray) -> np.ndarray:
+        """Which of some dates lie in the closure, which may run over the new year."""
+        month_days = np.array([str(date)[len("YYYY-") :] for date in dates])
+        begun = month_days >= self.start
+        not_ended = month_days <= self.end
+        return begun & not_ended if self.start <= self.end else begun | not_ended
 
 
-class Scenario(Settings):
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Scenario(Options):
     """Everything that a scenario can change. The study's own values of these are the baseline."""
 
-    model: Any = "default"
-    colonies: dict[str, Colony] = {}
-    layers: dict[str, Layer] = {}
-    departures: Departures = Departures()
-    coefficients: dict[str, float] = {}
-    barred: Any = None
-    pressure: Any = None
-    closure: Closure | None = None
-
-
-class Study(Scenario):
-    """A study. See docs/studies.md for the keys."""
-
-    format: Literal[1] = 1
-    title: str = "Study"
-    note: str = ""
-    tracks: Any = None
-    reading: PreparingOptions = PreparingOptions()
-    zones: Any = None
-    zone_name: str | None = None
-    land: Any = None
-    cell_km: PositiveFloat | None = None
-    extent_km: PositiveFloat | None = None
-    seals: int = 1000
-    replicates: int = 200
-    seed: int = Field(default=1, ge=0, lt=2**63)
-    level: float = Field(default=0.95, ge=0.5, lt=1)
-    season_share: float = Field(default=0.8, gt=0, le=1)
-    rank_by: Literal["forage_share", "time_share", "forage_share_per_km2", "time_share_per_km2", "visit_share"] = (
-        "forage_share"
+    model: Annotated["SpecSource | ModelSource", About("A model to fit to the tracks, or a fitted one.")] = "default"
+    colonies: Annotated[dict[str, Colony], About("The colonies, the tagged one first.")] = field(default_factory=dict)
+    layers: Annotated[dict[str, Layer], About("Raster layers, or changes to them.")] = field(default_factory=dict)
+    departures: Annotated[DepartureOptions, About("When and how seals leave.")] = field(
+        default_factory=DepartureOptions
     )
-    scenarios: dict[str, Scenario] = {}
+    coefficients: Annotated[dict[str, float], About("Coefficients to set, by name.")] = field(default_factory=dict)
+    barred: Annotated["VectorSource | None", About("Zones by name, or polygons, that seals cannot enter.")] = None
+    pressure: Annotated["Layer | VectorSource | None", About("A raster or polygons that seals are exposed to.")] = None
+    closure: Annotated[Closure | None, About("Where and when the pressure is removed.")] = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.closure and self.pressure is None:
+            raise HauloutError("a closure removes a pressure, but the study has none.")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Study(SeedOption, MapOptions, LandOption, ZoneOptions, Scenario):
+    """A study. See docs/studies.md."""
+
+    format: Annotated[Literal[1], About("The version of the file's format.")] = 1
+    title: Annotated[str, About("The report's title.")] = "Study"
+    note: Annotated[str, About("The report's opening line.")] = ""
+    tracks: Annotated["TrackSource | None", About("The tag files to fit.")] = None
+    reading: Annotated[PreparingOptions, About("How to prepare them.")] = field(default_factory=PreparingOptions)
+    seals: Annotated[int, About("Seals to simulate for each colony in each replicate.", least=1, limit="seals")] = 1000
+    replicates: Annotated[int, About("Refits to resampled animals.", least=2, limit="replicates")] = 200
+    level: Annotated[float, About("The level of the intervals.", least=0.5, below=1)] = 0.95
+    season_share: Annotated[float, About("The share of a zone's use that its season holds.", above=0, most=1)] = 0.8
+    rank_by: Annotated[Measure, About("The figure by which zones are ranked.")] = "forage_share"
+    scenarios: Annotated[dict[str, Scenario], About("The baseline, and then each scenario in full.")] = field(
+        default_factory=dict
+    )
 
     @classmethod
-    def load(cls, source: Any) -> "Study":
+    def load(cls, source: "File | Table") -> "Study":
         """A study from a TOML file, or from a dictionary with the same keys. Sweeps are expanded and paths resolved."""
-        if isinstance(source, Study):
-            return source
-        label, folder = ("The study", Path()) if isinstance(source, dict) else (str(source), Path(source).parent)
-        values = dict(source) if isinstance(source, dict) else read_toml(source)
-        if isinstance(values.get("format"), int) and values["format"] > 1:
-            raise HauloutError(f"{label}: it has format {values['format']}, from a newer haulout. Upgrade to read it.")
+        if isinstance(source, dict):
+            return _study(dict(source), Path(), "The study")
+        return _study(read_toml(source), Path(source).parent, str(source))
+
+
+def _study(values: Table, folder: Path, label: str) -> Study:
+    with within(label):
+        if isinstance(values.get("format"), int) and values["format"] > FORMAT:
+            raise HauloutError(f"it has format {values['format']}, from a newer haulout. Upgrade to read it.")
         changes = values.pop("scenarios", {})
         if not isinstance(changes, dict) or not all(isinstance(change, dict) for change in changes.values()):
-            raise HauloutError(f"{label}: write each scenario as a table, such as [scenarios.retreat].")
+            raise HauloutError("write each scenario as a table, such as [scenarios.retreat].")
+        check_count("scenarios", 1 + sum(map(count_variants, changes.values())), "Sweep fewer values.")
         values = _resolved(values, folder)
-        study = cls.parse(values, label)
-        check_count("seals", study.seals)
-        check_count("replicates", study.replicates, least=2)
-        sweeps = [_sweep(change, label).values() for change in changes.values()]
-        check_count("scenarios", 1 + sum(math.prod(map(len, lists)) for lists in sweeps), "Sweep fewer values.")
-        base = {key: value for key, value in values.items() if key in Scenario.model_fields and key != "layers"}
-        scenarios = {BASELINE: Scenario.parse(base, label)}
-        for name, change in changes.items():
-            for title, variant in _variants(name, change, label):
-                if title in scenarios:
-                    raise HauloutError(f"{label}: two scenarios are named '{title}'.")
-                where = f"{label}, scenario '{title}'"
-                scenarios[title] = Scenario.parse(_laid_over(base, _resolved(variant, folder)), where)
-        for title, scenario in scenarios.items():
-            if scenario.closure and scenario.pressure is None:
-                raise HauloutError(
-                    f"{label}, scenario '{title}': a closure removes a pressure, but the study has none."
-                )
-        return study.changed(scenarios=scenarios)
+        study = Study.from_table(values)
+
+    # The baseline's layers go into the fit. A scenario's are changes to the fitted model's.
+    changeable = {option.key for option in Scenario.declared()} - {"layers"}
+    base = {key: value for key, value in values.items() if key in changeable}
+    scenarios = {BASELINE: Scenario.from_table(base)}
+    for name, change in changes.items():
+        for title, variant in variants(name, change):
+            if title in scenarios:
+                raise HauloutError(f"{label}: two scenarios are named '{title}'.")
+            with within(f"{label}, scenario '{title}'"):
+                scenarios[title] = Scenario.from_table(_laid_over(base, _resolved(variant, folder)))
+    return replace(study, scenarios=scenarios)
 
 
-def _laid_over(base: dict[str, Any], change: dict[str, Any]) -> dict[str, Any]:
-    """Tables merge key by key, but a model is replaced whole. Layers change only once the model is fitted."""
-    values = merged(base, change) | ({"model": change["model"]} if "model" in change else {})
-    if isinstance(new := change.get("pressure"), Layer):
+def _laid_over(base: Table, change: Table) -> Table:
+    """Tables merge key by key, but a model is replaced whole, and a pressure changes as a layer does."""
+    values = merged(base, change)
+    if "model" in change:
+        values["model"] = change["model"]
+    pressure = change.get("pressure")
+    if isinstance(pressure, Layer):
         if isinstance(base.get("pressure"), Layer):
-            values["pressure"] = base["pressure"].changed_by(new)
-        elif not new.files and new.data is None:
+            values["pressure"] = base["pressure"].changed_by(pressure)
+        elif not pressure.files and pressure.data is None:
             raise HauloutError("Only a pressure that is a raster can be scaled or shifted.")
     return values
 
 
-def _flat(table: dict[str, Any]) -> dict[tuple[str, ...], Any]:
-    """Nested tables by their paths of keys."""
-    out: dict[tuple[str, ...], Any] = {}
-    for key, value in table.items():
-        out |= (
-            {(key, *path): leaf for path, leaf in _flat(value).items()} if isinstance(value, dict) else {(key,): value}
-        )
-    return out
-
-
-def _sweep(change: dict[str, Any], label: str) -> dict[tuple[str, ...], list[Any]]:
-    given = change.get("sweep", {})
-    sweep = _flat(given if isinstance(given, dict) else {"sweep": None})
-    for path, values in sweep.items():
-        if not isinstance(values, list) or not values:
-            raise HauloutError(
-                f"{label}: a sweep is a table of lists, such as sweep.departures.shift_days = [7, 14]. See "
-                f"{'.'.join(path)}."
-            )
-    return {(*path[0].split("."), *path[1:]): values for path, values in sweep.items()}
-
-
-def _variants(name: str, change: dict[str, Any], label: str) -> list[tuple[str, dict[str, Any]]]:
-    """A scenario for each combination of the swept values."""
-    sweep, variants = _sweep(change, label), []
-    for values in itertools.product(*sweep.values()):
-        variant = {key: value for key, value in change.items() if key != "sweep"}
-        for path, value in zip(sweep, values, strict=True):
-            for key in reversed(path):
-                value = {key: value}
-            variant = merged(variant, value)
-        settings = ", ".join(
-            f"{path[-1]}={'+'.join(map(str, listed(value)))}" for path, value in zip(sweep, values, strict=True)
-        )
-        variants.append((f"{name} ({settings})" if sweep else name, variant))
-    return variants
-
-
-def _resolved(values: dict[str, Any], folder: Path) -> dict[str, Any]:
+def _resolved(values: Table, folder: Path) -> Table:
     """Paths made absolute, rasters made layers, and coefficients given their full names."""
+    resolved = values | {key: _absolute(values[key], folder) for key in PATH_KEYS if key in values}
+    if isinstance(values.get("layers"), dict):
+        resolved["layers"] = {name: Layer.of(source, folder) for name, source in values["layers"].items()}
+    pressure = values.get("pressure")
+    if isinstance(pressure, dict | list) or is_raster(pressure):
+        resolved["pressure"] = Layer.of(pressure, folder).changed(smooth=False)
+    if isinstance(values.get("coefficients"), dict):  # TOML reads an unquoted dotted name as nested tables.
+        resolved["coefficients"] = {".".join(keys): value for keys, value in leaves(values["coefficients"]).items()}
+    return resolved
 
-    def path(value: Any) -> Any:
-        if isinstance(value, list):
-            return [path(item) for item in value]
-        named = isinstance(value, str) and (re.search(r"\.[A-Za-z]\w*(:.+)?$", value) or (folder / value).is_dir())
-        return str((folder / Path(value).expanduser()).absolute()) if named or isinstance(value, Path) else value
 
-    out = dict(values)
-    out |= {key: path(out[key]) for key in out.keys() & {"tracks", "zones", "land", "model", "pressure", "barred"}}
-    if isinstance(out.get("layers"), dict):
-        out["layers"] = {name: Layer.of(value, folder) for name, value in out["layers"].items()}
-    if isinstance(pressure := values.get("pressure"), dict | list) or is_raster(pressure):
-        out["pressure"] = Layer.of(pressure, folder).changed(smooth=False)
-    if isinstance(out.get("coefficients"), dict):
-        out["coefficients"] = {".".join(keys): value for keys, value in _flat(out["coefficients"]).items()}
-    return out
+def _absolute(value: object, folder: Path) -> object:
+    """Text names a file if it has a suffix or is a folder. Other text, such as "global" or a zone's name, stays."""
+    if isinstance(value, list):
+        return [_absolute(item, folder) for item in value]
+    if not isinstance(value, str | Path):
+        return value
+    if isinstance(value, Path) or re.search(r"\.[A-Za-z]\w*(:.+)?$", value) or (folder / value).is_dir():
+        return str((folder / Path(value).expanduser()).absolute())
+    return value

@@ -9,61 +9,69 @@ from haulout.errors import HauloutError
 from haulout.inference.fitting.fit import Fit
 from haulout.inference.fitting.likelihood import Likelihood
 from haulout.inference.fitting.problem import Problem
+from haulout.inference.model.fitted import Model
+from haulout.inference.model.spec import PARTIAL_SUM
+from haulout.inference.preparation.preparing import Prepared
 from haulout.inference.preparation.summaries import describe
-from haulout.simulator.engine.building import make_world
-from haulout.simulator.engine.departures import one_season
+from haulout.options.groups import PopulationOptions
+from haulout.simulator.population.building import make_simulator
+from haulout.simulator.population.departures import one_season
 from haulout.simulator.results.simulation import Simulation
 
-SEALS, DECODED_STEPS = 2000, 50_000
+SEALS = 2000
+DECODED_STEPS = 50_000  # About this many are decoded,
+FEWEST_DECODED = 20  # from at least this many seals.
+LONGEST_IN_TRIPS = 2  # A straggler is cut off at this many times the longest real trip, or it would fill the sample.
+RARE_LOGIT = -6.0  # for zero steps: seals wait at coasts, though the real tracks may never have stood still
 
 
 @dataclass(frozen=True, eq=False)
-class Likeness:
+class TripCheck:
     """A simulation from a fit, and the bouts decoded from both: `source`, `state` and `days`."""
 
     simulation: Simulation
     bouts: pd.DataFrame
 
+    @classmethod
+    def of(cls, fit: Fit, threads: int | None = None) -> "TripCheck":
+        """Raises HauloutError if the model cannot be simulated."""
+        model = fit.model
+        year = one_season(model)[1] if model.place else None
+        simulator = make_simulator(model, PopulationOptions(year=year, threads=threads))
+        assert fit.prepared is not None  # A model of a table of steps has no simulator.
+        decoded = int(np.clip(DECODED_STEPS * len(model.trips) / len(fit.states), FEWEST_DECODED, SEALS))
+        simulation = Simulation.of(simulator, SEALS, seed=1, tracks=decoded, threads=threads)
+        problem = _as_problem(simulation, fit.prepared)
+        bouts = [
+            _bouts("observed", fit.states["state"].cat.codes.to_numpy(), fit.problem, model),
+            _bouts("simulated", _decode(problem, model), problem, model),
+        ]
+        return cls(simulation, pd.concat(bouts, ignore_index=True))
 
-def likeness(fit: Fit, threads: int | None = None) -> Likeness:
-    """Simulate from a fit and decode the result. Raises HauloutError if the model cannot be simulated."""
-    model = fit.model
-    world = make_world(model, year=model.place and one_season(model)[1], threads=threads)
-    assert fit.prepared is not None  # A model of a table of steps has no world.
-    kept = int(np.clip(DECODED_STEPS * len(model.trips) / len(fit.states), 20, SEALS))
-    simulation = Simulation.of(world, SEALS, 1, tracks=kept, threads=threads)
+
+def _as_problem(simulation: Simulation, real: Prepared) -> Problem:
+    """The simulated tracks, set up as the real ones were."""
+    model = simulation.model
     traits = simulation.trips[["seal_id", *model.trips[0].traits]].rename(columns={"seal_id": "animal_id"})
-    tracks = (
-        simulation.tracks.drop(columns="state").merge(traits, on="animal_id").astype({"animal_id": str, "trip_id": str})
-    )
-    tracks = tracks[tracks.groupby("animal_id").cumcount() <= 2 * model.observed["duration_days"].max() / model.step]
-    prepared = replace(
-        fit.prepared,
-        tracks=tracks.reset_index(drop=True),
-        trips=describe(tracks, model.site.colony, fit.prepared.radius_km),
-    )
-    spec = model.spec.changed(
-        fixed={}, shrinkage=None, known=model.spec.known if model.spec.known == "partial-sum" else None
-    )
-    problem = Problem.of(prepared, spec, model.layers, place=model.site)
+    tracks = simulation.tracks.drop(columns="state").merge(traits, on="animal_id")
+    tracks = tracks.astype({"animal_id": str, "trip_id": str})
+    most_steps = LONGEST_IN_TRIPS * model.observed["duration_days"].max() / model.step
+    tracks = tracks[tracks.groupby("animal_id").cumcount() <= most_steps].reset_index(drop=True)
+    prepared = replace(real, tracks=tracks, trips=describe(tracks, model.site.colony, real.radius_km))
+    known = PARTIAL_SUM if model.spec.known == PARTIAL_SUM else None  # Simulated tracks have no column of states.
+    spec = model.spec.changed(fixed={}, shrinkage=None, known=known)
+    return Problem.of(prepared, spec, model.layers, place=model.site)
+
+
+def _decode(problem: Problem, model: Model) -> np.ndarray:
     likelihood = Likelihood(problem.design)
-    # Waits at a coast are steps of zero, which the real tracks may not have had.
-    if not np.isfinite(likelihood(np.array([model.coefficients.get(name, -6.0) for name in problem.design.names]))[0]):
+    value, _ = likelihood(np.array([model.coefficients.get(name, RARE_LOGIT) for name in problem.design.layout.names]))
+    if not np.isfinite(value):
         raise HauloutError("The simulated tracks could not be decoded.")
-    decoded = {
-        "observed": (fit.states["state"].cat.codes.to_numpy(), fit.problem),
-        "simulated": (likelihood.decode(), problem),
-    }
-    tables = []
-    for source, (codes, own) in decoded.items():
-        starts = np.flatnonzero((np.diff(codes, prepend=-1) != 0) | own.steps["first"])
-        tables.append(
-            pd.DataFrame(
-                {
-                    "source": source,
-                    "state": np.array(model.states)[codes[starts]],
-                    "days": np.diff(starts, append=len(codes)) * model.step,
-                }
-            )
-        )
-    return Likeness(simulation, pd.concat(tables, ignore_index=True))
+    return likelihood.decode()
+
+
+def _bouts(source: str, states: np.ndarray, problem: Problem, model: Model) -> pd.DataFrame:
+    starts = np.flatnonzero((np.diff(states, prepend=-1) != 0) | problem.steps["first"])
+    days = np.diff(starts, append=len(states)) * model.step
+    return pd.DataFrame({"source": source, "state": np.array(model.states)[states[starts]], "days": days})

@@ -1,23 +1,27 @@
 """Seals as Mesa agents. Their state stays in arrays, and they move through the same compiled function as always."""
 
-from typing import Any
+import math
+from itertools import pairwise
 
 import mesa
 import numpy as np
 import pandas as pd
 
-from haulout.errors import HauloutError, unknown
+from haulout.errors import HauloutError, check_names
 from haulout.landscapes.sphere import distance_km, wrap
-from haulout.simulator.engine import arrays
-from haulout.simulator.engine.building import make_world
-from haulout.simulator.engine.population import check_size, gather, records, seal_keys
-from haulout.simulator.engine.schedule import advance
+from haulout.options.commands import SealModelOptions
+from haulout.options.sources import ModelSource
+from haulout.simulator.engine.arrays import AT_SEA, OUTCOMES, REMOVED
+from haulout.simulator.population.building import make_simulator
+from haulout.simulator.population.records import gather, records_of
+from haulout.simulator.population.running import check_size, seal_keys
 from haulout.simulator.results.simulation import Simulation
-from haulout.simulator.results.visits import Outing
+from haulout.simulator.results.visits import ColonyRun
 from haulout.support.threads import in_threads, thread_count
 from haulout.support.times import from_days
 
-SEALS_FOR_A_THREAD = 2000
+SEALS_FOR_A_THREAD = 2000  # Fewer would not repay starting a thread for each step.
+HALF_STEP = 0.4999  # The calendar stops between steps, so that rounding never gives a seal two steps at once.
 
 
 class Seal(mesa.Agent):
@@ -34,67 +38,67 @@ class Seal(mesa.Agent):
 
     def step(self) -> None:
         """Switch state and move, if it is at sea."""
-        self.model._advance(self._row, self._row + 1, self.model._until)
+        self.model._advance(range(self._row, self._row + 1), self.model._until)
 
-    def _read(self, field: str) -> Any:
-        return self.model._seals.now[field][self._row]
+    @property
+    def _now(self) -> np.void:
+        """Its record, which can be written to."""
+        return self.model._seals.now[self._row]
 
     @property
     def lon(self) -> float:
-        return float(wrap(self._read("lon")))
+        return float(wrap(self._now["lon"]))
 
     @property
     def lat(self) -> float:
-        return float(self._read("lat"))
+        return float(self._now["lat"])
 
     @property
     def distance_km(self) -> float:
         """From the colony."""
-        return float(distance_km(*self.model.world.ocean.colony, self.lon, self.lat))
+        return float(distance_km(*self.model.simulator.ocean.colony, self.lon, self.lat))
 
     @property
     def days_at_sea(self) -> float:
-        return float(self._read("days"))
+        return float(self._now["days_at_sea"])
 
     @property
     def at_sea(self) -> bool:
         """Whether it has left the colony, and its trip has not ended."""
-        return bool(self._read("outcome") == arrays.AT_SEA and self._read("departure") < self.model._until)
+        return bool(self._now["outcome"] == AT_SEA and self._now["departure"] < self.model._until)
 
     @property
     def outcome(self) -> str | None:
         """How its trip ended; None until it has."""
-        return arrays.OUTCOMES[self._read("outcome")] if self._read("outcome") else None
+        return None if self._now["outcome"] == AT_SEA else OUTCOMES[self._now["outcome"]]
 
     @property
     def state(self) -> str:
         """The state of its last step. Setting it sets the state from which the next switch is drawn."""
-        return self.model.world.model.states[self._read("state")]
+        return self.model.simulator.model.states[self._now["state"]]
 
     @state.setter
     def state(self, name: str) -> None:
-        if name not in (states := self.model.world.model.states):
-            raise unknown("state", name, states)
-        self.model._seals.now["state"][self._row] = states.index(name)
+        states = self.model.simulator.model.states
+        check_names("state", [name], states)
+        self._now["state"] = states.index(name)
 
     def move_to(self, lon: float, lat: float) -> None:
         """Put it somewhere else at sea, in no time."""
-        world, now = self.model.world, self.model._seals.now[self._row : self._row + 1]
         if self.outcome:
             raise HauloutError("This seal's trip has ended.")
-        if world.ocean.grid.cells(np.array(lon), np.array(lat)) < 0 or world.ocean.on_land(
-            np.array(lon), np.array(lat)
-        ):
+        simulator = self.model.simulator
+        position = np.array(lon), np.array(lat)
+        if simulator.ocean.grid.cells(*position) < 0 or simulator.ocean.on_land(*position):
             raise HauloutError(f"{lon},{lat} is on land or outside the grid.")
-        world.put(
-            now, lon, lat, np.arctan2(now["east"], now["north"]), np.arctan2(now["sin_bearing"], now["cos_bearing"])
-        )
+        simulator.put(self.model._seals.now[self._row : self._row + 1], lon, lat)
 
     def remove(self) -> None:
         """Take it out of the model. An unfinished trip gets the outcome "removed"."""
         if self.outcome is None:
-            self.model._seals.now[["outcome", "placed"]][self._row] = arrays.REMOVED, 1
-            self.model._advance(self._row, self._row + 1, -np.inf)
+            self._now["outcome"] = REMOVED
+            self._now["placed"] = 1  # The engine then takes it out of its zones.
+            self.model._advance(range(self._row, self._row + 1), -np.inf)
         super().remove()
 
 
@@ -103,45 +107,34 @@ class SealModel(mesa.Model):
 
     Parameters
     ----------
-    model, seals, seed, tracks, threads, **options
-        As for `simulate`, except that trips cannot repeat.
+    model, seals, **options
+        As for `simulate`, except that trips cannot repeat and nothing is saved.
     agent
         `Seal` or a subclass. If its `step` is not overridden, all seals move in one compiled call.
     """
 
-    def __init__(
-        self,
-        model: Any,
-        seals: int = 1000,
-        *,
-        seed: int = 1,
-        agent: type[Seal] = Seal,
-        tracks: int = 100,
-        threads: int | None = None,
-        **options: Any,
-    ) -> None:
-        if options.get("repeat"):
-            raise HauloutError("A SealModel gives each seal one trip. Use simulate(repeat=True) for a season of them.")
-        self.world = world = make_world(model, threads=threads, **options)
-        check_size(world, seals, tracks)
-        keys = seal_keys(seed, "", np.arange(seals))
-        super().__init__(rng=seed)
-        self._source, day = world.schedule.first_trips(keys)
-        self._seals = world.launch(keys, self._source, day, min(tracks, seals))
-        self._tallies = [
-            world.new_tallies() for _ in range(min(thread_count(threads), -(-seals // SEALS_FOR_A_THREAD)))
-        ]
-        # Ticks fall between steps, so that rounding never gives a seal two steps in one tick.
-        self._start, self._given_seed = day.min() - 0.4999 * world.model.step, seed
-        self._compiled = agent.step is Seal.step
+    def __init__(self, model: ModelSource, seals: int = 1000, *, agent: type[Seal] = Seal, **options: object) -> None:
+        checked = SealModelOptions.from_keywords({"seals": seals, **options})
+        self.simulator = make_simulator(model, checked)
+        check_size(self.simulator, checked.seals, checked.tracks)
+        super().__init__(rng=checked.seed)
+        self._given_seed = checked.seed
+        self._stock_seals = agent.step is Seal.step
+
+        keys = seal_keys(checked.seed, "", np.arange(checked.seals))
+        self._tagged, days = self.simulator.departures.first_trips(keys)
+        self._start = days.min() - HALF_STEP * self.simulator.model.step
+        self._seals = self.simulator.launch(keys, self._tagged, days, min(checked.tracks, checked.seals))
+        threads = min(thread_count(checked.threads), math.ceil(checked.seals / SEALS_FOR_A_THREAD))
+        self._tallies = [self.simulator.new_tallies() for _ in range(threads)]
         self._members: list[Seal] = []
-        for _ in range(seals):
+        for _ in range(checked.seals):
             agent(self)
 
     @property
     def running(self) -> bool:
         """True until every trip has ended, or it is set to False."""
-        return self._running and bool((self._seals.now["outcome"] == arrays.AT_SEA).any())
+        return self._running and bool((self._seals.now["outcome"] == AT_SEA).any())
 
     @running.setter
     def running(self, value: bool) -> None:
@@ -149,47 +142,46 @@ class SealModel(mesa.Model):
 
     @property
     def _until(self) -> float:
-        return self._start + self.steps * self.world.model.step
+        return self._start + self.steps * self.simulator.model.step
 
     @property
     def date(self) -> pd.Timestamp:
         """The time reached, in UTC. Seals leave at different times of day, so each is within a step of it."""
-        return from_days([self._until + 0.4999 * self.world.model.step])[0]
+        return from_days([self._until + HALF_STEP * self.simulator.model.step])[0]
 
     def step(self) -> None:
         """Advance the calendar by one step, and collect data if the model has a `datacollector`."""
         now = self._seals.now
-        if self._compiled:
+        if self._stock_seals:
             self._advance_all(self._until)
         else:
-            for row in np.flatnonzero((now["outcome"] == arrays.AT_SEA) & (now["departure"] < self._until)):
+            for row in np.flatnonzero((now["outcome"] == AT_SEA) & (now["departure"] < self._until)):
                 self._members[row].step()
         if hasattr(self, "datacollector"):
             self.datacollector.collect(self)
 
     def run_model(self) -> None:
         """Step until every trip has ended. With nothing to do between steps, that is one compiled call."""
-        if self._compiled and type(self).step is SealModel.step and not hasattr(self, "datacollector"):
+        if self._stock_seals and type(self).step is SealModel.step and not hasattr(self, "datacollector"):
             self._advance_all(np.inf)
-            self.steps = int((self._seals.now["day"].max() - self._start) / self.world.model.step)
+            self.steps = int((self._seals.now["time"].max() - self._start) / self.simulator.model.step)
         while self.running:
             self.step()
 
     def results(self) -> Simulation:
         """The maps and tables, once every trip has ended."""
-        if left := (self._seals.now["outcome"] == arrays.AT_SEA).sum():
-            raise HauloutError(f"{left} trips have not ended. Call run_model(), or remove() those seals.")
-        kept = records(
-            self.world, self._seals, np.arange(len(self._members)), 0, self._source, self._seals.now["departure"]
-        )
-        return Simulation(
-            Outing(self.world, gather([kept], [self.world.new_tallies(), *self._tallies])), self._given_seed
-        )
+        now = self._seals.now
+        if unfinished := (now["outcome"] == AT_SEA).sum():
+            raise HauloutError(f"{unfinished} trips have not ended. Call run_model(), or remove() those seals.")
+        records = records_of(self.simulator, self._seals, np.arange(len(now)), 0, self._tagged, now["departure"])
+        run = gather([records], [self.simulator.new_tallies(), *self._tallies])  # Only the fresh ones are added to.
+        return Simulation(ColonyRun(self.simulator, run), self._given_seed)
 
-    def _advance(self, first: int, stop: int, until: float, thread: int = 0) -> None:
-        advance(self.world.rules, self.world.sea, self._seals, self._tallies[thread], first, stop, until)
+    def _advance(self, rows: range, until: float, thread: int = 0) -> None:
+        self.simulator.advance(self._seals, self._tallies[thread], rows, until)
 
     def _advance_all(self, until: float) -> None:
         threads = len(self._tallies)
-        edges = np.linspace(0, len(self._members), threads + 1).astype(int).tolist()
-        in_threads(lambda t: self._advance(edges[t], edges[t + 1], until, t), range(threads), threads)
+        bounds = np.linspace(0, len(self._members), threads + 1).astype(int).tolist()
+        shares = [range(first, stop) for first, stop in pairwise(bounds)]
+        in_threads(lambda thread: self._advance(shares[thread], until, thread), range(threads), threads)

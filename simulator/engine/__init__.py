@@ -1,1 +1,1 @@
-"""Moving seals: their departures, each step, and what is tallied on the way."""
+"""The compiled code that moves seals: their step, its scheduling, and what is tallied on the way."""

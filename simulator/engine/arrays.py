@@ -1,102 +1,149 @@
-"""The arrays that compiled code reads and writes."""
+"""The arrays that the engine reads and writes."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from haulout.inference.model.terms import POSE_FIELDS, TERM, Surroundings
+from haulout.inference.model.evaluation import TERM_FIELDS
+from haulout.inference.model.pose import POSE_FIELDS, Environment
 from haulout.landscapes.vectors.edges import EdgeIndex
 
 TICKS = 1 << 16  # in a step. Whole numbers add up the same in any order, and so on any number of threads.
 OUTCOMES = ("at sea", "returned", "left the grid", "stuck", "time limit", "removed")
 AT_SEA, RETURNED, LEFT_GRID, STUCK, TIME_LIMIT, REMOVED = range(len(OUTCOMES))
-EXPOSURE, EXPOSURE_IN_WINDOW = -2, -1  # the clocks that follow those of the states
+
+# The seals
 
 SEAL = np.dtype(
     [
         *POSE_FIELDS,
-        ("key", "u8"),
+        ("key", "u8"),  # of its random numbers
         ("departure", "f8"),  # days since 1970
-        ("farthest", "f8"),  # the cosine of the greatest angle from the colony so far
+        ("farthest", "f8"),  # the cosine of its greatest angle from the colony so far
         ("state", "u8"),
         ("steps", "i8"),
         ("outcome", "i8"),
         ("placed", "i8"),  # It was put where it is, so its zones must be looked up.
-        ("away", "i8"),  # It has left the colony's waters.
+        ("left_home", "i8"),  # It has been outside the colony's waters.
         ("slides", "i8"),
         ("waits", "i8"),
         ("blocked", "i8"),  # slides and waits in a row
     ]
 )
-VISIT = np.dtype([("first", "i8"), ("last", "i8"), ("time", "i8"), ("inside", "i4"), ("seen", "i4")])  # in ticks
-POSITION = np.dtype([("lon", "f8"), ("lat", "f8"), ("state", "i1")])
-
-STATE = np.dtype(
+EXPOSURE = np.dtype(
     [
-        *[(name, "u8") for name in ("pulls", "pulls_end", "switches", "switches_end")],
-        ("weights", "f8", (5,)),  # of persistence, turn, away, bearing and reach; `pulls` lists its other directions
-        ("attentive", "i8"),  # It has such other directions, or covariates on its step.
-        ("zero", "f8"),
-        ("ends", "i8"),
-        (
-            "restless",
-            "i8",
-        ),  # The most that the chance of leaving it can be, out of 2³². Higher draws need no covariates.
-        ("sampled", "i8"),  # how many steps, in ticks, each look at those covariates stands for
+        ("total", "i8"),  # the pressure that was met, summed over steps
+        ("closed", "i8"),  # the part of it on the days of a closure
+        ("unknown_steps", "i8"),  # on which the pressure had no value
     ]
 )
-NEVER, ONCE_AWAY, ALWAYS = range(3)  # when a state's step into the colony's waters ends the trip
-PREDICTOR = np.dtype([("links", "u8"), ("links_end", "u8"), ("base", "f8"), ("target", "u8")])
-LINK = np.dtype([*TERM.descr, ("term", "u8"), ("weight", "f8"), ("centre", "f8")])
-PULL = np.dtype([("kind", "i8"), ("field", "i8"), ("weight", "f8"), ("term", "u8")])
-READ, HELD, MISSING = range(3)
-
-
-class Rules(NamedTuple):
-    """A fitted model. Predictors are each state's mean step and then each switch's odds: `base` times exp(links)."""
-
-    states: np.ndarray
-    predictors: np.ndarray
-    links: np.ndarray
-    pulls: np.ndarray
-    gamma: np.ndarray
-    von_mises: np.ndarray
-    step_days: float
-    most_steps: int
-    rests: bool  # whether a step can have length zero
-
-
-class Sea(NamedTuple):
-    """The ocean, the zones, the calendar and any pressure."""
-
-    around: Surroundings
-    surface: np.ndarray
-    clearance_km: np.ndarray  # A shorter step meets no land, and is small enough for series.
-    wraps: bool
-    zones: EdgeIndex
-    first_day: float
-    months: np.ndarray  # of each day from the first
-    pressure: int  # a field, or -1
-    pressure_ticks: float  # for one unit
-    window: np.ndarray  # whether each day from the first lies in a closure
+VISIT = np.dtype(
+    [
+        ("first", "i8"),  # ticks from departure to its first crossing of the zone's edge,
+        ("last", "i8"),  # and to its last
+        ("ticks", "i8"),  # spent inside
+        ("inside", "i4"),
+        ("seen", "i4"),
+    ]
+)
+POSITION = np.dtype([("lon", "f8"), ("lat", "f8"), ("state", "i1")])
 
 
 class Seals(NamedTuple):
-    """One row for each seal. `tracks` has rows only for the first few."""
+    """One row for each seal."""
 
-    now: np.ndarray
+    now: np.ndarray  # SEAL
     words: np.ndarray  # the same memory, as 64-bit words
-    covariates: np.ndarray  # its own values of track columns, and the last value it read of anything else
-    clocks: np.ndarray  # ticks in each state, then exposure
-    visits: np.ndarray
-    tracks: np.ndarray
+    covariates: np.ndarray  # by term: its own value of a track column, or the last value that it read
+    state_ticks: np.ndarray  # by state
+    exposure: np.ndarray  # EXPOSURE
+    visits: np.ndarray  # VISIT, by zone
+    tracks: np.ndarray  # POSITION, by step; only the first few seals have a row
+
+
+# The model
+
+# Nearly every model uses these directions, and they need no grid, so they are summed for all lanes at once.
+COMMON_DIRECTIONS = ("persistence", "turn", "away", "bearing", "reach")
+NEVER, ONCE_AWAY, ALWAYS = range(3)  # when a state's step into the colony's waters ends the trip
+
+STATE = np.dtype(
+    [
+        *((direction, "f8") for direction in COMMON_DIRECTIONS),  # their weights
+        ("first_direction", "u8"),  # its other directions
+        ("end_direction", "u8"),
+        ("first_switch", "u8"),  # the predictors of its switches
+        ("end_switch", "u8"),
+        ("reads_terms", "i8"),  # It has other directions, or covariates on its step.
+        ("zero_chance", "f8"),
+        ("ends_trip", "i8"),
+        ("switch_bound", "i8"),  # The most that the chance of leaving it can be, out of 2³².
+        ("switch_ticks", "i8"),  # The time that one reading of its switches' covariates stands for.
+    ]
+)
+PREDICTOR = np.dtype(
+    [
+        ("first_slope", "u8"),
+        ("end_slope", "u8"),
+        ("at_means", "f8"),  # a mean step in km, or the odds of a switch, with every covariate at its mean
+        ("target", "u8"),  # of a switch
+    ]
+)
+SLOPE = np.dtype([*TERM_FIELDS, ("term", "u8"), ("weight", "f8"), ("low", "f8"), ("mean", "f8"), ("high", "f8")])
+DIRECTION = np.dtype([*TERM_FIELDS, ("term", "u8"), ("weight", "f8")])
+
+
+class Movement(NamedTuple):
+    """A fitted model. A slope's or a direction's `term` is its place among the tallied readings."""
+
+    states: np.ndarray  # STATE
+    predictors: np.ndarray  # PREDICTOR: each state's mean step, and then each switch
+    slopes: np.ndarray  # SLOPE
+    directions: np.ndarray  # DIRECTION
+    gamma: np.ndarray  # tables of quantiles
+    von_mises: np.ndarray
+    step_days: float
+    most_steps: int
+    has_zero_steps: bool
+
+
+# The place and time
+
+NO_PRESSURE = -1
+
+
+class StudyArea(NamedTuple):
+    """All that surrounds the seals, on the map grid."""
+
+    environment: Environment
+    surface: np.ndarray  # as in Ocean
+    clearance_km: np.ndarray  # A shorter step meets no land or home, and is small enough for `travel`'s series.
+    wraps: bool
+    zones: EdgeIndex
+    first_day: float  # of the calendar, counted from 1970
+    months: np.ndarray  # of each day of the calendar
+    closed: np.ndarray  # whether each lies in a closure
+    pressure_field: int  # or NO_PRESSURE
+    pressure_scale: float  # Exposure is counted in units this many times smaller than the pressure's own.
+
+
+# What is counted
+
+OCCUPANCY = np.dtype(
+    [
+        ("arrivals", "i8"),  # less departures
+        ("seconds", "i8"),  # what they add to the day's time inside, against all having come at its start
+    ]
+)
+READINGS = np.dtype([("all", "i8"), ("held", "i8"), ("missing", "i8")])  # in ticks
 
 
 class Tallies(NamedTuple):
-    """What a thread's seals add up to."""
+    """What one thread's seals add up to."""
 
-    use: np.ndarray  # steps by (cell, month and then state)
-    zone_clocks: np.ndarray
-    occupancy: np.ndarray  # by (zone, day): net arrivals, and the seconds by which that day falls short of them
-    reads: np.ndarray  # by term, with the pressure last: READ, HELD, MISSING
-    odds: np.ndarray  # working space
+    steps_by_month: np.ndarray  # by (cell, month)
+    steps_by_state: np.ndarray  # by (cell, state)
+    zone_ticks: np.ndarray  # by (zone, state)
+    zone_exposure: np.ndarray  # EXPOSURE, by zone
+    occupancy: np.ndarray  # OCCUPANCY, by (zone, day)
+    readings: np.ndarray  # READINGS, by term

@@ -1,17 +1,20 @@
 """Steps near land: redraw, then slide along the coast, then wait. A step into the colony's waters ends the trip."""
 
 import math
-from typing import Any
 
 import numpy as np
 
 from haulout.landscapes.ocean.surface import HOME, LAND, first_touch
-from haulout.simulator.engine.arrays import ALWAYS, ONCE_AWAY, RETURNED, Rules, Sea
-from haulout.simulator.engine.step import COUNTERS, draw, is_small, random_pair, travel
-from haulout.support.compiling import inlined
+from haulout.simulator.engine.arrays import ALWAYS, ONCE_AWAY, RETURNED, Movement, StudyArea
+from haulout.simulator.engine.behaviour import REST_PAIR, draw_step, random_pair, rests
+from haulout.simulator.engine.draws import DRAW_RANGE
+from haulout.simulator.engine.lanes import Lane
+from haulout.simulator.engine.travel import is_small, travel
+from haulout.support.compiling import inlined, pasted
 
-DRAWS, DRAWS_AFTER_SLIDING = 8, 2
-# Slides, in the order tried: a share of the mean step, and the sine and cosine of an angle from the seal's pull.
+DRAWS = 8  # of a step, before the seal slides
+DRAWS_WHEN_BLOCKED = 2  # It slid or waited last time too, so more draws would be wasted.
+# The slides, in the order tried: a share of the mean step, at an angle to the seal's pull.
 SLIDES = np.array(
     [
         (share, np.sin(angle), np.cos(angle))
@@ -19,70 +22,92 @@ SLIDES = np.array(
         for angle in np.radians([0, 50, -50, 100, -100])
     ]
 )
-WAIT = DRAWS + len(SLIDES)
+ATTEMPTS = DRAWS + len(SLIDES)
 
 
 @inlined
-def rests(rules: Rules, seal: Any) -> bool:
-    """Whether this step has length zero."""
-    return rules.rests and random_pair(seal, COUNTERS - 1)[0] < rules.states[seal["state"]]["zero"] * 2**32
+def is_in_open_water(movement: Movement, area: StudyArea, seal: Lane) -> bool:
+    """Whether the drawn step stands as it is. Nearly all do, and so skip `keep_off_land`."""
+    clearance_km = area.clearance_km[np.uint32(seal["y"]), np.uint32(seal["x"])]
+    return seal["step_km"] < clearance_km and not rests(movement, seal)
 
 
-@inlined
-def avoid_land(rules: Rules, sea: Sea, seal: Any) -> None:
+@pasted
+def keep_off_land(movement: Movement, area: StudyArea, seal: Lane) -> None:
     """Change a seal's drawn step, if need be, to one that touches no land. A resting seal stays put too."""
-    state, attempt, share = rules.states[seal["state"]], 0, 0.0
-    resting = rests(rules, seal)
-    while not resting and attempt < WAIT:
+    ends_trip = movement.states[seal["state"]]["ends_trip"]
+    resting = rests(movement, seal)
+    attempt = 0
+    share = 0.0
+    while not resting and attempt < ATTEMPTS:
         if attempt >= DRAWS:
-            _slide(seal, SLIDES[attempt - DRAWS])
-        elif attempt:
-            draw(rules, seal, attempt)
-        if attempt or not is_small(seal):
+            _slide(seal, attempt - DRAWS)
+        elif attempt > 0:
+            draw_step(movement, seal, attempt)
+        if attempt > 0 or not is_small(seal):  # The first draw has been followed already, if it was small.
             travel(seal, is_small(seal))
-        share = _reach(sea, seal, state["ends"])
+        share = _share_allowed(area, seal, ends_trip)
         if share > 0:
             break
-        attempt = DRAWS if seal["blocked"] and attempt + 1 == DRAWS_AFTER_SLIDING else attempt + 1
-    if share == 0:  # It then faces anywhere, so that persistence cannot pin it to the shore.
-        angle = random_pair(seal, COUNTERS - 1)[1] * (2 * math.pi / 2**32)
-        seal["new_east"], seal["new_north"] = math.sin(angle), math.cos(angle)
-        seal["new_sin_lat"], seal["new_cos_lat"] = seal["sin_lat"], seal["cos_lat"]
-        seal["new_sin_gap"], seal["new_cos_gap"] = seal["sin_gap"], seal["cos_gap"]
-    seal["d_lon"] *= share
-    seal["d_lat"] *= share
-    seal["slides"] += DRAWS <= attempt < WAIT
-    seal["waits"] += attempt == WAIT
+        attempt += 1
+        if seal["blocked"] and attempt == DRAWS_WHEN_BLOCKED:
+            attempt = DRAWS
+    if share == 0:
+        _stay(seal)
+    seal["lon_change"] *= share
+    seal["lat_change"] *= share
+    seal["slides"] += DRAWS <= attempt < ATTEMPTS
+    seal["waits"] += attempt == ATTEMPTS
     seal["blocked"] = seal["blocked"] + 1 if attempt >= DRAWS else 0
 
 
 @inlined
-def _slide(seal: Any, slide: np.ndarray) -> None:
-    east, north = seal["pull_east"], seal["pull_north"]
-    size = 1 / math.sqrt(east * east + north * north)
-    sin, cos = slide[1] * (size if seal["spare"] & 1 else -size), slide[2] * size
-    seal["km"], seal["go_east"], seal["go_north"] = (
-        seal["mean_km"] * slide[0],
-        east * cos + north * sin,
-        north * cos - east * sin,
-    )
+def _slide(seal: Lane, number: int) -> None:
+    """Replace the step with one of the slides. Which side comes first is a toss of a coin."""
+    east = seal["pull_east"]
+    north = seal["pull_north"]
+    scale = 1 / math.sqrt(east * east + north * north)
+    sin = SLIDES[number, 1] * (scale if seal["place_draw"] & 1 else -scale)
+    cos = SLIDES[number, 2] * scale
+    seal["step_km"] = seal["mean_km"] * SLIDES[number, 0]
+    seal["step_east"] = east * cos + north * sin
+    seal["step_north"] = north * cos - east * sin
 
 
 @inlined
-def _reach(sea: Sea, seal: Any, ends: int) -> float:
-    """The share of the step that can be taken: all, none, or as far as home."""
-    around, finer = sea.around, sea.around.refinement
-    x, y = seal["x"] * finer, seal["y"] * finer
-    dx, dy = seal["d_lon"] * around.per_lon * finer, seal["d_lat"] * around.per_lat * finer
-    if not seal["away"]:
-        seal["away"] = not sea.surface[int(y), int(x)] & HOME
-    may_end = ends == ALWAYS or (ends == ONCE_AWAY and seal["away"])
-    row, column = int(y + dy), int(x + dx)
-    on_grid = 0 <= row < len(sea.surface) and 0 <= column < sea.surface.shape[1]
-    if on_grid and sea.surface[row, column] & (LAND | HOME) == LAND and ends != ALWAYS:
+def _stay(seal: Lane) -> None:
+    """The seal then faces anywhere, so that persistence cannot pin it to the shore."""
+    angle = random_pair(seal, REST_PAIR)[1] * (2 * math.pi / DRAW_RANGE)
+    seal["new_east"] = math.sin(angle)
+    seal["new_north"] = math.cos(angle)
+    seal["new_sin_lat"] = seal["sin_lat"]
+    seal["new_cos_lat"] = seal["cos_lat"]
+    seal["new_sin_gap"] = seal["sin_gap"]
+    seal["new_cos_gap"] = seal["cos_gap"]
+
+
+@inlined
+def _share_allowed(area: StudyArea, seal: Lane, ends_trip: int) -> float:
+    """The share of the step that can be taken: all, none, or as far as home, which ends the trip."""
+    surface = area.surface
+    finer = area.environment.refinement
+    x = seal["x"] * finer
+    y = seal["y"] * finer
+    dx = seal["lon_change"] * area.environment.cells_per_lon * finer
+    dy = seal["lat_change"] * area.environment.cells_per_lat * finer
+    if not seal["left_home"]:
+        seal["left_home"] = not surface[int(y), int(x)] & HOME
+
+    # A step that ends on land needs no tracing, unless it may reach home on the way.
+    row = int(y + dy)
+    column = int(x + dx)
+    on_grid = 0 <= row < surface.shape[0] and 0 <= column < surface.shape[1]
+    if on_grid and surface[row, column] & (LAND | HOME) == LAND and ends_trip != ALWAYS:
         return 0.0
-    met, share = first_touch(sea.surface, x, y, dx, dy, LAND | HOME if may_end else LAND)
+
+    may_end = ends_trip == ALWAYS or (ends_trip == ONCE_AWAY and seal["left_home"])
+    met, share = first_touch(surface, x, y, dx, dy, LAND | HOME if may_end else LAND)
     if met == HOME:
         seal["outcome"] = RETURNED
-        return share if first_touch(sea.surface, x, y, dx, dy, LAND)[0] else 1.0
+        return share if first_touch(surface, x, y, dx, dy, LAND)[0] else 1.0
     return 0.0 if met else 1.0

@@ -1,98 +1,132 @@
-"""Time in zones. Nothing is done between crossings: an entry subtracts a seal's clocks, and an exit adds them."""
+"""Time in zones. Nothing is done between crossings: an entry subtracts a seal's totals, and an exit adds them."""
 
 import math
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from haulout.landscapes.vectors.edges import LONGEST_EDGE, EdgeIndex
-from haulout.simulator.engine.arrays import EXPOSURE, EXPOSURE_IN_WINDOW, TICKS
+from haulout.simulator.engine.arrays import TICKS
 from haulout.support.compiling import inlined, outlined
+from haulout.support.times import DAY_SECONDS
 
-Step = tuple[float, float, float, float]  # from x, y to x, y, in map cells
+Line = tuple[float, float, float, float]  # from x, y to x, y, in map cells
+ENTERS = 1
+LEAVES = -1
+EDGE_REACH = LONGEST_EDGE / 2 + 1e-6  # An edge is filed by its midpoint, and reaches no further from it than this.
+
+
+class Ledger(NamedTuple):
+    """What is needed to record one seal's crossings: its own rows of `Seals`, and the zones' of `Tallies`."""
+
+    steps: int
+    departure: float  # in days of the calendar
+    step_days: float
+    visits: np.ndarray
+    state_ticks: np.ndarray
+    exposure: int  # so far
+    closed_exposure: int
+    zone_ticks: np.ndarray
+    zone_exposure: np.ndarray
+    occupancy: np.ndarray
 
 
 @inlined
-def _window(zones: EdgeIndex, step: Step) -> tuple[int, int, Any, Any]:
-    """The rows and columns of the index that hold every edge that a step could cross."""
-    x0, y0, x1, y1 = step
-    reach, (height, width) = LONGEST_EDGE / 2 + 1e-6, zones.first.shape
-    left, right = int(min(x0, x1) - reach + zones.margin), int(max(x0, x1) + reach + zones.margin) + 1
-    low, high = int(min(y0, y1) - reach + 1), int(max(y0, y1) + reach + 1) + 1
-    return max(low, 0), min(high, height), np.uint64(max(left, 0)), np.uint64(min(right, width - 1))
-
-
-@inlined
-def near_edge(zones: EdgeIndex, step: Step) -> bool:
-    low, high, left, right = _window(zones, step)
-    count = 0
-    for row in range(low, high):
-        count += zones.first[np.uint64(row), right] - zones.first[np.uint64(row), left]
-    return count > 0
-
-
-@inlined
-def _crossing(edge: Any, step: Step) -> tuple[int, float]:
-    """1 if the step enters over this edge, -1 if it leaves, 0 if it misses; and how far along the step."""
-    x0, y0, x1, y1 = step
-    dx, dy = x1 - x0, y1 - y0
-    if (dx * (edge["y0"] - y0) > dy * (edge["x0"] - x0)) == (dx * (edge["y1"] - y0) > dy * (edge["x1"] - x0)):
-        return 0, 0.0
-    ex, ey = edge["x1"] - edge["x0"], edge["y1"] - edge["y0"]
-    before, after = ex * (y0 - edge["y0"]) - ey * (x0 - edge["x0"]), ex * (y1 - edge["y0"]) - ey * (x1 - edge["x0"])
-    return (after > 0) - (before > 0), before / (before - after)
+def near_edge(zones: EdgeIndex, line: Line) -> bool:
+    bottom, top, left, right = _window(zones, line)
+    edges = 0
+    for row in range(bottom, top):
+        edges += zones.first[np.uint64(row), right] - zones.first[np.uint64(row), left]
+    return edges > 0
 
 
 @outlined
-def cross(zones: EdgeIndex, step: Step, book: Any, state: int, exposure: tuple[float, int, int]) -> None:
-    """Record a step's crossings. `exposure` is where along the step the pressure was met, and its two amounts."""
-    zone_clocks = book[3]
-    low, high, left, right = _window(zones, step)
-    for row in range(low, high):
+def cross(
+    zones: EdgeIndex, line: Line, ledger: Ledger, state: int, met_at: float, exposure: int, closed_exposure: int
+) -> None:
+    """Record a step's crossings. Its exposure was all met at one point, the share `met_at` along it."""
+    bottom, top, left, right = _window(zones, line)
+    for row in range(bottom, top):
         for e in range(zones.first[row, left], zones.first[row, right]):
-            sign, along = _crossing(zones.edges[e], step)
-            if sign:
-                zone, ticks = zones.edges[e]["zone"], int(along * TICKS)
-                _record(book, zone, sign, ticks)
-                zone_clocks[zone, state] -= sign * ticks
-                if exposure[0] < along:
-                    zone_clocks[zone, EXPOSURE] -= sign * exposure[1]
-                    zone_clocks[zone, EXPOSURE_IN_WINDOW] -= sign * exposure[2]
+            way, share = _crossing(zones.edges[e], line)
+            if way:
+                zone = zones.edges[e]["zone"]
+                ticks = int(share * TICKS)
+                _record(ledger, zone, way, ticks)
+                ledger.zone_ticks[zone, state] -= way * ticks
+                if met_at < share:
+                    ledger.zone_exposure[zone]["total"] -= way * exposure
+                    ledger.zone_exposure[zone]["closed"] -= way * closed_exposure
 
 
 @outlined
-def leave_all(book: Any) -> None:
-    visits = book[1]
-    for zone in range(len(visits)):
-        if visits[zone]["inside"]:
-            _record(book, zone, -1, 0)
+def leave_all(ledger: Ledger) -> None:
+    for zone in range(len(ledger.visits)):
+        if ledger.visits[zone]["inside"]:
+            _record(ledger, zone, LEAVES, 0)
 
 
 @outlined
-def enter_all(zones: EdgeIndex, x: float, y: float, book: Any) -> None:
+def enter_all(zones: EdgeIndex, x: float, y: float, ledger: Ledger) -> None:
     """Enter the zones that hold a point, found by counting crossings on a line up from below the grid."""
-    visits, line = book[1], (x, -1.0, x, y)
-    low, high, left, right = _window(zones, line)
-    for row in range(low, high):
+    visits = ledger.visits
+    line = (x, -1.0, x, y)
+    bottom, top, left, right = _window(zones, line)
+    for row in range(bottom, top):
         for e in range(zones.first[row, left], zones.first[row, right]):
             visits[zones.edges[e]["zone"]]["inside"] += _crossing(zones.edges[e], line)[0]
     for zone in range(len(visits)):
         if visits[zone]["inside"]:
             visits[zone]["inside"] = 0
-            _record(book, zone, 1, 0)
+            _record(ledger, zone, ENTERS, 0)
+
+
+@inlined
+def _window(zones: EdgeIndex, line: Line) -> tuple[int, int, np.uint64, np.uint64]:
+    """The rows and columns of the index that hold every edge that a line could cross."""
+    x0, y0, x1, y1 = line
+    height, width = zones.first.shape
+    left = int(min(x0, x1) - EDGE_REACH + zones.margin)
+    right = int(max(x0, x1) + EDGE_REACH + zones.margin) + 1
+    bottom = int(min(y0, y1) - EDGE_REACH + 1)  # The index has one more row below the grid.
+    top = int(max(y0, y1) + EDGE_REACH + 1) + 1
+    return max(bottom, 0), min(top, height), np.uint64(max(left, 0)), np.uint64(min(right, width - 1))
+
+
+@inlined
+def _crossing(edge: np.void, line: Line) -> tuple[int, float]:
+    """Whether a line ENTERS or LEAVES over an edge, or 0 if it misses; and at what share of its length."""
+    x0, y0, x1, y1 = line
+    dx = x1 - x0
+    dy = y1 - y0
+    starts_left = dx * (edge["y0"] - y0) > dy * (edge["x0"] - x0)
+    ends_left = dx * (edge["y1"] - y0) > dy * (edge["x1"] - x0)
+    if starts_left == ends_left:
+        return 0, 0.0
+    edge_dx = edge["x1"] - edge["x0"]
+    edge_dy = edge["y1"] - edge["y0"]
+    inside_before = edge_dx * (y0 - edge["y0"]) - edge_dy * (x0 - edge["x0"])
+    inside_after = edge_dx * (y1 - edge["y0"]) - edge_dy * (x1 - edge["x0"])
+    return (inside_after > 0) - (inside_before > 0), inside_before / (inside_before - inside_after)
 
 
 @outlined
-def _record(book: Any, zone: int, sign: int, ticks: int) -> None:
-    """Enter (1) or leave (-1) a zone, some ticks into the current step. Crossings may come in any order."""
-    (steps, departure, step_days), visits, clocks, zone_clocks, occupancy = book
-    visit, now = visits[zone], steps * TICKS + ticks
+def _record(ledger: Ledger, zone: int, way: int, ticks: int) -> None:
+    """Enter or leave a zone, some ticks into the current step. Crossings may come in any order."""
+    now = ledger.steps * TICKS + ticks
+    visit = ledger.visits[zone]
     visit["first"] = min(visit["first"], now) if visit["seen"] else now
-    visit["last"], visit["seen"] = max(visit["last"], now), 1
-    visit["time"] -= sign * now
-    visit["inside"] += sign
-    for clock in range(len(clocks)):
-        zone_clocks[zone, clock] -= sign * clocks[clock]
-    days = departure + now / TICKS * step_days
-    occupancy[zone, int(days), 0] += sign
-    occupancy[zone, int(days), 1] -= sign * int((days - math.floor(days)) * 86400)
+    visit["last"] = max(visit["last"], now)
+    visit["seen"] = 1
+    visit["ticks"] -= way * now
+    visit["inside"] += way
+
+    for state in range(len(ledger.state_ticks)):
+        ledger.zone_ticks[zone, state] -= way * ledger.state_ticks[state]
+    ledger.zone_exposure[zone]["total"] -= way * ledger.exposure
+    ledger.zone_exposure[zone]["closed"] -= way * ledger.closed_exposure
+
+    day = ledger.departure + now / TICKS * ledger.step_days
+    occupancy = ledger.occupancy[zone, int(day)]
+    occupancy["arrivals"] += way
+    occupancy["seconds"] -= way * int((day - math.floor(day)) * DAY_SECONDS)

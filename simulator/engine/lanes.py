@@ -1,9 +1,11 @@
 """Working space for the seals that take their steps together.
 
 A lane reads like a record, but each field is stored beside the same field of the other lanes, on the stack. So code
-written for one seal, put in a loop over lanes, compiles to vector instructions.
+written for one seal, put in a loop over lanes, compiles to vector instructions. That holds only while no lane is
+handed to a function that is not inlined.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,62 +13,90 @@ from numba import from_dtype, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from haulout.simulator.engine.arrays import SEAL
+from haulout.inference.model.spec import MOST_STATES
+from haulout.simulator.engine.arrays import COMMON_DIRECTIONS, SEAL
 from haulout.support.compiling import inlined
 
-LANES = 32
-SEAL_FIELDS = len(SEAL.descr)
-_FIELDS = [
+Lane = np.void  # a record with these fields
+LANE_FIELDS = [
     *SEAL.descr,
-    ("seal", "i8"),  # its row, or -1 in an empty lane
+    ("row", "i8"),  # among the seals, or EMPTY
     # Copied from its state.
-    *[(name, "i8") for name in ("restless", "attentive")],
-    *[(name, "f8") for name in ("mean_km", "persistence", "turn", "outward", "bearing", "reach")],
-    # The step in the making: random bits, the pull, the draw, and where it ends.
-    *[(name, "i8") for name in ("chance", "spare")],
-    *[(name, "f8") for name in ("sensed_east", "sensed_north", "pull_east", "pull_north", "km", "go_east", "go_north")],
-    *[(f"new_{name}", "f8") for name in ("sin_lat", "cos_lat", "sin_gap", "cos_gap", "east", "north")],
-    *[(name, "f8") for name in ("d_lon", "d_lat", "x", "y", "new_x", "new_y", "along", "counted_x", "counted_y")],
-    *[(name, "i8") for name in ("counted_cell", "counted_day", "inside")],
+    *((direction, "f8") for direction in COMMON_DIRECTIONS),
+    ("switch_bound", "i8"),
+    ("reads_terms", "i8"),
+    ("mean_km", "f8"),
+    # Where the step begins, in map cells, and 32 random bits each for the switch and for placing the step.
+    ("x", "f8"),
+    ("y", "f8"),
+    ("switch_draw", "i8"),
+    ("place_draw", "i8"),
+    # The weighted sum of its other directions, and of all of them.
+    ("other_east", "f8"),
+    ("other_north", "f8"),
+    ("pull_east", "f8"),
+    ("pull_north", "f8"),
+    # The step that was drawn.
+    ("step_km", "f8"),
+    ("step_east", "f8"),
+    ("step_north", "f8"),
+    # Where it ends.
+    ("lon_change", "f8"),
+    ("lat_change", "f8"),
+    *((f"new_{name}", "f8") for name in ("sin_lat", "cos_lat", "sin_gap", "cos_gap", "east", "north", "x", "y")),
+    ("on_grid", "i8"),
+    # The point along it at which its time is counted.
+    ("counted_share", "f8"),
+    ("counted_x", "f8"),
+    ("counted_y", "f8"),
+    ("counted_cell", "i8"),
+    ("counted_day", "i8"),
 ]
-_NAMES, _FORMATS = zip(*_FIELDS, strict=True)
-_LAYOUT: Any = {"names": _NAMES, "formats": _FORMATS, "offsets": 8 * LANES * np.arange(len(_NAMES))}
+LANES = 32
+EMPTY = -1
+
+_WORD = 8  # bytes in every field
+_SEAL_WORDS = SEAL.itemsize // _WORD
+_NAMES, _FORMATS = zip(*LANE_FIELDS, strict=True)
+_LAYOUT: Any = {"names": _NAMES, "formats": _FORMATS, "offsets": _WORD * LANES * np.arange(len(_NAMES))}
 _LANE = from_dtype(np.dtype(_LAYOUT, align=True))
-_WORDS = LANES * len(_NAMES)
-_POINTER = types.CPointer(types.int64)
 
 
-@intrinsic
-def new_lanes(typing: Any) -> Any:
-    """Lanes, all zero, that last until the calling function returns."""
+def _on_stack(kind: types.Type, count: int) -> Callable[[], np.ndarray]:
+    """A function for compiled code that gives zeroed words, which last until its caller returns."""
 
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        words = cgutils.alloca_once(builder, context.get_data_type(types.int64), _WORDS)
-        words.align = 64
-        cgutils.memset(builder, words, context.get_constant(types.intp, 8 * _WORDS), 0)
+    def build(context: Any, builder: Any, signature: object, arguments: object) -> object:
+        words = cgutils.alloca_once(builder, context.get_data_type(kind), count)
+        words.align = 64  # that of the widest vectors
+        cgutils.memset(builder, words, context.get_constant(types.intp, _WORD * count), 0)
         return words
 
-    return _POINTER(), build
+    return intrinsic(lambda typing: (types.CPointer(kind)(), build))
+
+
+new_lanes = _on_stack(types.int64, LANES * len(_NAMES))
+new_odds = _on_stack(types.float64, MOST_STATES)  # for the switches out of one state
 
 
 @intrinsic
-def lane(typing: Any, lanes: Any, index: Any) -> Any:
-    """One of the lanes, as a record."""
+def lane(typing: object, lanes: object, index: object) -> object:
+    """One of the lanes, as a record. Compiled code calls it as `lane(lanes, index)`."""
 
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.bitcast(builder.gep(arguments[0], [arguments[1]], inbounds=True), context.get_value_type(_LANE))
+    def build(context: Any, builder: Any, signature: object, arguments: tuple[object, object]) -> object:
+        first_word = builder.gep(arguments[0], [arguments[1]], inbounds=True)
+        return builder.bitcast(first_word, context.get_value_type(_LANE))
 
-    return _LANE(_POINTER, types.intp), build
+    return _LANE(types.CPointer(types.int64), types.intp), build
 
 
 @inlined
-def load(lanes: Any, k: int, words: np.ndarray) -> None:
+def load(lanes: np.ndarray, index: int, words: np.ndarray) -> None:
     """Copy a seal, seen as 64-bit words, into a lane."""
-    for field in range(SEAL_FIELDS):
-        lanes[field * LANES + k] = words[field]
+    for field in range(_SEAL_WORDS):
+        lanes[field * LANES + index] = words[field]
 
 
 @inlined
-def store(lanes: Any, k: int, words: np.ndarray) -> None:
-    for field in range(SEAL_FIELDS):
-        words[field] = lanes[field * LANES + k]
+def store(lanes: np.ndarray, index: int, words: np.ndarray) -> None:
+    for field in range(_SEAL_WORDS):
+        words[field] = lanes[field * LANES + index]

@@ -1,84 +1,129 @@
 """Utilisation as CF datasets, and the areas that hold a share of it."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from haulout.landscapes.grid import Grid
+from haulout.landscapes.ocean.ocean import Ocean
 from haulout.landscapes.sphere import RADIUS_KM, wrap
+from haulout.support.times import MONTHS
 
 if TYPE_CHECKING:
+    import geopandas
     import xarray
 
-Variable = tuple[tuple[str, ...], np.ndarray, str, str]  # extra dimensions, values, long name, units
 AREA_SHARES = (0.5, 0.95)
+DENSITY_NAME = "share of time at sea per km2"
+CF_ATTRIBUTES = {"Conventions": "CF-1.10", "source": "haulout: simulated animals"}
 
 
-def map_dataset(grid: Grid, variables: dict[str, Variable], **coordinates: Any) -> "xarray.Dataset":
-    """Maps on a grid. Longitudes run from -180 on a global grid; elsewhere they rise without a break."""
+class MapVariable(NamedTuple):
+    """Values on a grid's cells, flat or not, after any leading dimensions."""
+
+    values: np.ndarray
+    long_name: str
+    units: str
+    leading: tuple[str, ...] = ()
+
+
+def map_attributes(long_name: str, units: str) -> dict[str, str]:
+    return {"long_name": long_name, "units": units, "cell_measures": "area: cell_area", "grid_mapping": "crs"}
+
+
+def utilisation_variables(ocean: Ocean, by_month: np.ndarray, by_state: np.ndarray) -> dict[str, MapVariable]:
+    """Densities, from time by (cell, month) and by (cell, state)."""
+    whole = (ocean.grid.cell_area.ravel() * by_state.sum(dtype=float)).astype("f4")
+    state_density = by_state.T / whole
+    return {
+        "density": MapVariable(state_density.sum(axis=0), DENSITY_NAME, "km-2"),
+        "density_by_state": MapVariable(state_density, "the part of density spent in each state", "km-2", ("state",)),
+        "density_by_month": MapVariable(
+            by_month.T / whole, "the part of density spent in each month", "km-2", ("month",)
+        ),
+        "sea_fraction": MapVariable(ocean.sea_fraction, "share of the cell that is sea", "1"),
+    }
+
+
+def utilisation_dataset(grid: Grid, variables: dict[str, MapVariable], states: list[str]) -> "xarray.Dataset":
+    return map_dataset(grid, variables, {"state": states, "month": np.arange(1, MONTHS + 1, dtype="i4")})
+
+
+def column_order(grid: Grid) -> np.ndarray:
+    """A grid's columns as a dataset holds them."""
+    return np.argsort(_longitudes(grid))
+
+
+def map_dataset(grid: Grid, variables: dict[str, MapVariable], coordinates: dict[str, object]) -> "xarray.Dataset":
+    """Maps on a grid, with the coordinates of their leading dimensions."""
     import xarray
 
-    lon = wrap(grid.lon) if grid.wraps else grid.lon + 360 * (grid.west < -180)
-    order = np.argsort(lon)
-    axes = {
-        "lat": (grid.lat, "latitude", "degrees_north", grid.dlat),
-        "lon": (lon[order], "longitude", "degrees_east", grid.dlon),
-    }
-    data: dict[str, Any] = {
+    order = column_order(grid)
+    data: dict[str, object] = {
         "cell_area": (("lat", "lon"), grid.cell_area.copy(), {"standard_name": "cell_area", "units": "km2"})
     }
-    for name, (dims, values, long_name, units) in variables.items():
-        attributes = {"long_name": long_name, "units": units, "cell_measures": "area: cell_area", "grid_mapping": "crs"}
-        data[name] = (
-            (*dims, "lat", "lon"),
-            values.reshape(*values.shape[: len(dims)], *grid.shape).astype("f4")[..., order],
-            attributes,
-        )
-    for name, (values, standard_name, units, size) in axes.items():
-        coordinates[name] = (name, values, {"standard_name": standard_name, "units": units, "bounds": f"{name}_bounds"})
-        data[f"{name}_bounds"] = ((name, "bound"), values[:, None] + [-size / 2, size / 2])
+    for name, variable in variables.items():
+        values = variable.values.reshape(*variable.values.shape[: len(variable.leading)], *grid.shape)
+        attributes = map_attributes(variable.long_name, variable.units)
+        data[name] = ((*variable.leading, "lat", "lon"), values.astype("f4")[..., order], attributes)
+    axes = {}
+    for name, centres, size, standard_name, units in (
+        ("lat", grid.lat, grid.dlat, "latitude", "degrees_north"),
+        ("lon", _longitudes(grid)[order], grid.dlon, "longitude", "degrees_east"),
+    ):
+        axes[name] = (name, centres, {"standard_name": standard_name, "units": units, "bounds": f"{name}_bounds"})
+        data[f"{name}_bounds"] = ((name, "bound"), centres[:, None] + [-size / 2, size / 2])
     data["crs"] = ((), np.int32(0), {"grid_mapping_name": "latitude_longitude", "earth_radius": RADIUS_KM * 1000})
-    return xarray.Dataset(data, coordinates, {"Conventions": "CF-1.10", "source": "haulout: simulated animals"})
+    return xarray.Dataset(data, coordinates | axes, CF_ATTRIBUTES)
 
 
-def densities(grid: Grid, use: np.ndarray) -> dict[str, Variable]:
-    """Densities from time by (month and then state, cell)."""
-    density = use / (grid.cell_area.ravel() * use[12:].sum(dtype=float)).astype("f4")
-    return {
-        "density": ((), density[12:].sum(axis=0), "share of time at sea per km2", "km-2"),
-        "density_by_state": (("state",), density[12:], "the part of density spent in each state", "km-2"),
-        "density_by_month": (("month",), density[:12], "the part of density spent in each month", "km-2"),
-    }
+def _longitudes(grid: Grid) -> np.ndarray:
+    """They run from -180 on a global grid; elsewhere they rise without a break."""
+    if grid.wraps:
+        return wrap(grid.lon)
+    return grid.lon + 360 if grid.west < -180 else grid.lon
 
 
 def enclosing_share(density: np.ndarray, area: np.ndarray) -> np.ndarray:
     """For each cell, the share of time in denser cells. The 95% area is where this is under 0.95."""
-    flat, used = np.ones(density.size), np.flatnonzero(density)
+    used = np.flatnonzero(density)
     order = used[np.argsort(-density.ravel()[used], kind="stable")]
     time = density.ravel()[order] * area.ravel()[order]
-    flat[order] = (np.cumsum(time) - time) / (time.sum() or 1)
-    return flat.reshape(density.shape)
+    shares = np.ones(density.size)
+    shares[order] = (np.cumsum(time) - time) / (time.sum() or 1)
+    return shares.reshape(density.shape)
 
 
-def utilisation_areas(maps: "xarray.Dataset", forage: str | None) -> Any:
-    """A GeoDataFrame of the smallest areas that hold 50% and 95% of all time, and of foraging time."""
+def utilisation_areas(maps: "xarray.Dataset", forage: str | None) -> "geopandas.GeoDataFrame":
+    """The smallest areas that hold 50% and 95% of all time, and of foraging time."""
     import geopandas
+
+    densities = {"all": maps["density"].to_numpy()}
+    if forage:
+        densities[forage] = maps["density_by_state"].sel(state=forage).to_numpy()
+    cell_area = maps["cell_area"].to_numpy()
+    rows = []
+    for state, density in densities.items():
+        if not density.any():
+            continue
+        enclosing = enclosing_share(density, cell_area)
+        for share in AREA_SHARES:
+            inside = enclosing < share
+            rows.append((state, share, cell_area[inside].sum(), _outline(maps, inside)))
+    return geopandas.GeoDataFrame(rows, columns=["state", "share", "area_km2", "geometry"], crs=4326)
+
+
+def _outline(maps: "xarray.Dataset", inside: np.ndarray) -> object:
+    """Some of a map's cells, as polygons cut at 180°."""
     import shapely
     from rasterio import Affine, features
 
     from haulout.landscapes.vectors.polygons import repeated
 
-    (west, east), (south, north) = maps["lon_bounds"].to_numpy()[0], maps["lat_bounds"].to_numpy()[0]
-    layers = {"all": maps["density"]} | ({forage: maps["density_by_state"].sel(state=forage)} if forage else {})
-    rows, area = [], maps["cell_area"].to_numpy()
-    for name, density in layers.items():
-        enclosing = enclosing_share(density.to_numpy(), area)
-        for share in AREA_SHARES if density.any() else ():
-            inside = enclosing < share
-            pieces = features.shapes(
-                inside.view(np.uint8), inside, transform=Affine(east - west, 0, west, 0, north - south, south)
-            )
-            shape = shapely.MultiPolygon([shapely.geometry.shape(piece) for piece, _ in pieces])
-            # Extra vertices keep the edges true when a GIS reprojects them.
-            rows.append((name, share, area[inside].sum(), repeated(shape, -180, 180).segmentize(2 * (east - west))))
-    return geopandas.GeoDataFrame(rows, columns=["state", "share", "area_km2", "geometry"], crs=4326)
+    west, east = maps["lon_bounds"].to_numpy()[0]
+    south, north = maps["lat_bounds"].to_numpy()[0]
+    transform = Affine(east - west, 0, west, 0, north - south, south)
+    pieces = features.shapes(inside.view(np.uint8), inside, transform=transform)
+    shape = shapely.MultiPolygon([shapely.geometry.shape(piece) for piece, _ in pieces])
+    # Extra vertices keep the edges true when a GIS reprojects them.
+    return repeated(shape, -180, 180).segmentize(2 * (east - west))

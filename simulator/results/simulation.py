@@ -1,117 +1,133 @@
-"""A simulated population as tables and maps."""
+"""A simulated population as tables, maps and findings."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from haulout.inference.model.fitted import Model
-from haulout.simulator.engine import arrays
-from haulout.simulator.engine.movement_tables import term_names
-from haulout.simulator.engine.population import run
-from haulout.simulator.engine.simulator import World
-from haulout.simulator.results.maps import densities, map_dataset, utilisation_areas
-from haulout.simulator.results.visits import EVENTS, Outing, zone_figures, zone_quantiles
-from haulout.support.findings import Result, counted
-from haulout.support.times import from_days, spell_duration
+from haulout.simulator.engine.arrays import OUTCOMES, RETURNED
+from haulout.simulator.population.movement_tables import term_names
+from haulout.simulator.population.running import run_seals
+from haulout.simulator.population.simulator import Simulator
+from haulout.simulator.results import findings
+from haulout.simulator.results.maps import utilisation_areas, utilisation_dataset, utilisation_variables
+from haulout.simulator.results.visits import DATES, EVENTS, ColonyRun, with_dates, zone_figures, zone_quantiles
+from haulout.support.findings import Finding, Note, Result, Summary
+from haulout.support.times import from_days
 
 if TYPE_CHECKING:
+    import geopandas
     import xarray
 
-LIKENESS = 0.25  # Medians further apart than this are said to differ.
 PERCENTILES = np.arange(1, 101) / 100
+COLONY = "colony"  # its name among the places of `timing`
+LEAST_HELD_SHARE = 5e-4  # A smaller one would be shown as 0.0%.
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Simulation(Result):
     """Simulated seals. Tables and maps are made when first asked for."""
 
-    outing: Outing
+    colony_run: ColonyRun
     seed: int
 
     @classmethod
-    def of(cls, world: World, seals: int, seed: int, *, tracks: int = 0, threads: int | None = None) -> "Simulation":
-        return cls(Outing(world, run(world, seals, seed, tracks=tracks, threads=threads)), seed)
+    def of(
+        cls, simulator: Simulator, seals: int, seed: int, *, tracks: int = 0, threads: int | None = None
+    ) -> "Simulation":
+        return cls(ColonyRun(simulator, run_seals(simulator, seals, seed, tracks=tracks, threads=threads)), seed)
+
+    @property
+    def simulator(self) -> Simulator:
+        return self.colony_run.simulator
 
     @property
     def model(self) -> Model:
-        return self.outing.world.model
+        return self.simulator.model
+
+    @property
+    def seals(self) -> int:
+        return len(self.colony_run.first_days)
 
     @cached_property
     def trips(self) -> pd.DataFrame:
         """One row for each trip, however it ended."""
-        trips, step = self.outing.run.trips, self.model.step
-        days = np.round(trips["steps"] * step, 9)
+        trips = self.colony_run.run.trips
+        days = self._days(trips["steps"])
         columns = {
             "seal_id": trips["seal"] + 1,
             "departure": from_days(trips["departure"]),
             "duration_days": days,
-            "outcome": pd.Categorical.from_codes(trips["outcome"], pd.Index(arrays.OUTCOMES)),
+            "outcome": pd.Categorical.from_codes(trips["outcome"], pd.Index(OUTCOMES)),
             "trip": trips["trip"] + 1,
-            "return": from_days(np.where(trips["outcome"] == arrays.RETURNED, trips["departure"] + days, np.nan)),
+            "return": from_days(np.where(self._returned, trips["departure"] + days, np.nan)),
             "bearing": trips["bearing"],
             "range_km": trips["range_km"],
-            **{
-                f"{name}_days": np.round(trips["state_steps"][:, s] * step, 9)
-                for s, name in enumerate(self.model.states)
-            },
         }
-        traits = pd.DataFrame([trip.traits for trip in self.model.trips]).iloc[trips["source"]].reset_index(drop=True)
+        for state, steps in zip(self.model.states, trips["state_steps"].T, strict=True):
+            columns[f"{state}_days"] = self._days(steps)
+        traits = pd.DataFrame([trip.traits for trip in self.model.trips]).iloc[trips["tagged"]].reset_index(drop=True)
         return pd.DataFrame(columns, copy=False).join(traits.drop(columns=list(columns), errors="ignore"))
 
     @cached_property
     def visits(self) -> pd.DataFrame:
         """One row for each seal and each zone that it visits. Days count from its first departure."""
-        stays = self.outing.stays
-        zone = pd.Categorical.from_codes(stays["zone"], pd.Index(self.outing.world.zones.names))
-        times = {name: (from_days if "_date" in name else np.asarray)(self.outing.event(name)) for name in EVENTS}
-        return pd.DataFrame({"seal_id": stays["seal"] + 1, "zone": zone, **times}, copy=False)
+        visits = self.colony_run.visits
+        columns = {
+            "seal_id": visits["seal"] + 1,
+            "zone": pd.Categorical.from_codes(visits["zone"], pd.Index(self.simulator.zones.names)),
+        }
+        for name in EVENTS:
+            days = self.colony_run.event(name)
+            columns[name] = from_days(days) if name in DATES else days
+        return pd.DataFrame(columns, copy=False)
 
     @cached_property
     def zones(self) -> pd.DataFrame:
         """One row for each zone. Quantiles of timing are among the seals that visit."""
-        zones = self.outing.world.zones
-        return with_dates(
-            pd.DataFrame({"zone": zones.names, "area_km2": zones.areas_km2, **zone_figures([self.outing], len(zones))})
-        )
+        zones = self.simulator.zones
+        figures = zone_figures([self.colony_run], len(zones))
+        return with_dates(pd.DataFrame({"zone": zones.names, "area_km2": zones.areas_km2, **figures}))
 
     @cached_property
     def timing(self) -> pd.DataFrame:
-        """Percentiles of timing over all seals, for each zone and the colony. Empty for seals that never come."""
-        outing, trips = self.outing, self.outing.run.trips
-        names, seals = outing.world.zones.names, len(outing.leaving)
-        reached = np.tile(PERCENTILES * seals, (len(names), 1))
-        zone, ones = outing.stays["zone"], np.ones(len(outing.stays["zone"]))
-        table = {name: zone_quantiles(zone, outing.event(name), ones, reached).ravel() for name in EVENTS}
-        days = np.where(trips["outcome"] == arrays.RETURNED, trips["steps"] * self.model.step, np.inf)
-        colony = {
+        """Percentiles of timing over all seals, for each zone and then the colony. Empty for seals that never come."""
+        return with_dates(pd.concat([self._zone_timing(), self._colony_timing()], ignore_index=True))
+
+    def _zone_timing(self) -> pd.DataFrame:
+        names = self.simulator.zones.names
+        zone = self.colony_run.visits["zone"]
+        reached = np.tile(PERCENTILES * self.seals, (len(names), 1))
+        columns = {"place": np.repeat(names, len(PERCENTILES)), "share": np.tile(PERCENTILES, len(names))}
+        for name in EVENTS:
+            columns[name] = zone_quantiles(zone, self.colony_run.event(name), np.ones(len(zone)), reached).ravel()
+        return pd.DataFrame(columns)
+
+    def _colony_timing(self) -> pd.DataFrame:
+        """Departure is leaving the colony, and arrival is the return."""
+        trips = self.colony_run.run.trips
+        days = np.where(self._returned, trips["steps"] * self.model.step, np.inf)
+        events = {
             "arrival_days": days,
             "departure_days": np.zeros(1),
             "arrival_date": trips["departure"] + days,
             "departure_date": trips["departure"],
         }
-        home = pd.DataFrame(
-            {name: np.quantile(values, PERCENTILES, method="inverted_cdf") for name, values in colony.items()}
-        )
-        frames = [
-            pd.DataFrame(
-                {"place": np.repeat(names, len(PERCENTILES)), "share": np.tile(PERCENTILES, len(names)), **table}
-            ),
-            home.replace(np.inf, np.nan).assign(place="colony", share=PERCENTILES),
-        ]
-        return with_dates(pd.concat(frames, ignore_index=True))
+        columns = {name: np.quantile(values, PERCENTILES, method="inverted_cdf") for name, values in events.items()}
+        return pd.DataFrame(columns).replace(np.inf, np.nan).assign(place=COLONY, share=PERCENTILES)
 
     @cached_property
     def tracks(self) -> pd.DataFrame:
         """The kept tracks, in the columns that `fit` reads. A row's state is that of the step which it begins."""
-        tracks = self.outing.run.tracks
+        tracks = self.colony_run.run.tracks
         return pd.DataFrame(
             {
                 "animal_id": tracks["seal"] + 1,
                 "trip_id": tracks["trip"] + 1,
-                "time": from_days(tracks["day"]),
+                "time": from_days(tracks["time"]),
                 "lon": tracks["lon"],
                 "lat": tracks["lat"],
                 "state": pd.Categorical.from_codes(tracks["state"], pd.Index(self.model.states)),
@@ -121,104 +137,113 @@ class Simulation(Result):
     @cached_property
     def utilisation(self) -> "xarray.Dataset":
         """The share of time at sea per km²: overall, by state and by month."""
-        ocean = self.outing.world.ocean
-        variables = densities(ocean.grid, self.outing.run.tallies.use.T)
-        variables["sea_fraction"] = ((), ocean.sea_fraction, "share of the cell that is sea", "1")
-        return map_dataset(ocean.grid, variables, state=self.model.states, month=np.arange(1, 13, dtype="i4"))
+        ocean = self.simulator.ocean
+        tallies = self.colony_run.run.tallies
+        variables = utilisation_variables(ocean, tallies.steps_by_month, tallies.steps_by_state)
+        return utilisation_dataset(ocean.grid, variables, self.model.states)
 
     @cached_property
-    def areas(self) -> Any:
-        """The 50% and 95% areas, as a GeoDataFrame."""
+    def areas(self) -> "geopandas.GeoDataFrame":
+        """The 50% and 95% areas."""
         return utilisation_areas(self.utilisation, self.model.spec.forage)
 
     @cached_property
-    def summary(self) -> dict[str, Any]:
-        trips, reads = self.outing.run.trips, self.outing.run.tallies.reads
-        steps, home = int(trips["steps"].sum()), trips["outcome"] == arrays.RETURNED
-        shares = {
-            name: row / row[arrays.READ]
-            for name, row in zip(term_names(self.model), reads, strict=False)
-            if row[arrays.READ]
-        }
+    def summary(self) -> Summary:
+        state_steps = self.colony_run.run.trips["state_steps"].sum(axis=0)
         return {
-            "seals": len(self.outing.leaving),
-            "trips": len(home),
-            "seal_steps": steps,
-            "outcomes": dict(
-                zip(arrays.OUTCOMES[1:], np.bincount(trips["outcome"], minlength=6)[1:].tolist(), strict=True)
-            ),
-            "median_duration_days": float(np.median(trips["steps"][home]) * self.model.step) if home.any() else None,
-            "median_range_km": float(np.median(trips["range_km"][home])) if home.any() else None,
-            "state_shares": dict(
-                zip(self.model.states, (trips["state_steps"].sum(axis=0) / max(steps, 1)).tolist(), strict=True)
-            ),
-            "slide_share": float(trips["slides"].sum() / max(steps, 1)),
-            "wait_share": float(trips["waits"].sum() / max(steps, 1)),
-            "held_share": {name: float(row[arrays.HELD]) for name, row in shares.items() if row[arrays.HELD]},
-            "missing_share": {name: float(row[arrays.MISSING]) for name, row in shares.items() if row[arrays.MISSING]},
+            "seals": self.seals,
+            "trips": len(self._returned),
+            "seal_steps": self._steps,
+            "outcomes": self._outcomes,
+            "median_duration_days": self._median_days,
+            "median_range_km": self._median_range_km,
+            "state_shares": dict(zip(self.model.states, (state_steps / max(self._steps, 1)).tolist(), strict=True)),
+            "slide_share": self._share_of_steps("slides"),
+            "wait_share": self._share_of_steps("waits"),
+            "held_share": self._shares_of_readings("held"),
+            "missing_share": self._shares_of_readings("missing"),
         }
 
     @property
-    def likeness(self) -> list[str]:
-        """How the simulated trips compare with the observed ones, in words."""
-        figures, observed = self.summary, self.model.observed
-        whole, lines = observed[observed["complete"]], []
-        if len(whole) < len(observed) / 2:
-            lines.append(
-                f"Only {len(whole)} of the {counted(len(observed), 'observed trip')} "
-                f"{'was' if len(whole) == 1 else 'were'} seen from departure to return. Simulated seals all head home "
-                "in the end, so their trips may differ from the real ones."
-            )
-        if len(whole) and figures["outcomes"]["returned"]:
-            for what, column, show in (
-                ("length", "duration_days", spell_duration),
-                ("range", "range_km", "{:,.0f} km".format),
-            ):
-                simulated, real = figures[f"median_{column}"], whole[column].median()
-                verdict = (
-                    "." if abs(simulated / real - 1) <= LIKENESS else ": the simulated trips differ from the observed."
-                )
-                lines.append(
-                    f"Median trip {what} is {show(simulated)}, against {show(real)} in observed complete trips{verdict}"
-                )
-        return lines
+    def use_of_space(self) -> list[Finding]:
+        """The sizes of the 50% and 95% areas, and the most used zone. Outlining the areas takes a moment."""
+        found: list[Finding] = [findings.AreasUsed(*self.areas.query("state == 'all'")["area_km2"])]
+        if self.zones["time_share"].any():
+            best = self.zones.loc[self.zones["time_share"].idxmax()]
+            found.append(findings.MostUsedZone(best["zone"], best["time_share"], best["visit_share"]))
+        return found
 
     @property
-    def cautions(self) -> list[str]:
+    def likeness(self) -> list[Finding]:
+        """How the simulated trips compare with the observed ones."""
+        observed = self.model.observed
+        complete = observed[observed["complete"]]
+        found: list[Finding] = []
+        if len(complete) < len(observed) / 2:
+            found.append(findings.FewCompleteTrips(len(complete), len(observed)))
+        if len(complete) and self._median_days is not None and self._median_range_km is not None:
+            found.append(findings.MedianTrip("length", self._median_days, complete["duration_days"].median()))
+            found.append(findings.MedianTrip("range", self._median_range_km, complete["range_km"].median()))
+        return found
+
+    @property
+    def irregularities(self) -> list[Finding]:
         """Trips that did not end at home, and steps on which the model had to be bent."""
-        figures = self.summary
-        lost = [f"{name}: {count:,}" for name, count in figures["outcomes"].items() if count and name != "returned"]
-        lines = [f"Trips that did not return, whose time at sea is still counted ({'; '.join(lost)})."] if lost else []
+        found: list[Finding] = []
+        if lost := {name: count for name, count in self._outcomes.items() if count and name != OUTCOMES[RETURNED]}:
+            found.append(findings.TripsLost(lost))
         if self.model.site.land != "none":
-            slides, waits = figures["slide_share"], figures["wait_share"]
-            lines.append(f"Seals slid along a coast on {slides:.2%} of steps and waited on {waits:.2%}.")
-        if held := [f"{name} ({share:.1%})" for name, share in figures["held_share"].items() if share >= 5e-4]:
-            lines.append(f"Share of readings held at the edge of the fitted range: {', '.join(held)}.")
-        if missing := [f"{name} ({share:.2%})" for name, share in figures["missing_share"].items()]:
-            lines.append(
-                "Share of readings with no value, where the last value stood in or there was no pull: "
-                f"{', '.join(missing)}."
-            )
-        return lines
+            found.append(findings.StepsAtCoasts(self._share_of_steps("slides"), self._share_of_steps("waits")))
+        if held := {
+            term: share for term, share in self._shares_of_readings("held").items() if share >= LEAST_HELD_SHARE
+        }:
+            found.append(findings.ReadingsHeld(held))
+        if missing := self._shares_of_readings("missing"):
+            found.append(findings.ReadingsMissing(missing))
+        return found
 
     @property
-    def headline(self) -> list[str]:
-        figures = self.summary
-        returned = np.floor(1e4 * figures["outcomes"]["returned"] / figures["trips"]) / 1e4
-        made = (
-            f"{counted(figures['seals'], 'simulated seal')} made {counted(figures['trips'], 'trip')}, of which "
-            f"{returned:.2%} returned."
-        )
-        missed = ["No seal reaches any zone."] * (
-            len(self.outing.world.zones) > 0 and not len(self.outing.stays["zone"])
-        )
-        return [made, *missed, *self.likeness, *self.cautions]
+    def headline(self) -> list[Finding]:
+        found: list[Finding] = [findings.TripsMade(self.seals, len(self._returned), int(self._returned.sum()))]
+        if len(self.simulator.zones) and not len(self.colony_run.visits["zone"]):
+            found.append(Note("No seal reaches any zone."))
+        return found + self.likeness + self.irregularities
 
     @property
     def main_table(self) -> pd.DataFrame:
         return self.zones if len(self.zones) else self.trips.head(10)
 
+    @property
+    def _returned(self) -> np.ndarray:
+        return self.colony_run.run.trips["outcome"] == RETURNED
 
-def with_dates(table: pd.DataFrame) -> pd.DataFrame:
-    """Turn the columns of dates from days since 1970 into times."""
-    return table.assign(**{column: from_days(table[column]) for column in table.columns if "_date" in column})
+    @property
+    def _steps(self) -> int:
+        return int(self.colony_run.run.trips["steps"].sum())
+
+    @property
+    def _outcomes(self) -> dict[str, int]:
+        """How many trips ended in each way."""
+        counts = np.bincount(self.colony_run.run.trips["outcome"], minlength=len(OUTCOMES)).tolist()
+        return dict(zip(OUTCOMES[RETURNED:], counts[RETURNED:], strict=True))
+
+    @cached_property
+    def _median_days(self) -> float | None:
+        steps = self.colony_run.run.trips["steps"][self._returned]
+        return float(np.median(steps) * self.model.step) if len(steps) else None
+
+    @cached_property
+    def _median_range_km(self) -> float | None:
+        ranges = self.colony_run.run.trips["range_km"][self._returned]
+        return float(np.median(ranges)) if len(ranges) else None
+
+    def _days(self, steps: np.ndarray) -> np.ndarray:
+        return np.round(steps * self.model.step, 9)  # Three steps of 0.4 days are 1.2 days, not a hair more.
+
+    def _share_of_steps(self, count: str) -> float:
+        return float(self.colony_run.run.trips[count].sum() / max(self._steps, 1))
+
+    def _shares_of_readings(self, kind: str) -> dict[str, float]:
+        """For each term that had any, the share of its readings that were "held" or "missing"."""
+        readings = zip(term_names(self.model), self.colony_run.run.tallies.readings, strict=True)
+        return {term: float(own[kind] / own["all"]) for term, own in readings if own[kind]}

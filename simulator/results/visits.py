@@ -2,88 +2,99 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from haulout.simulator.engine.arrays import TICKS
-from haulout.simulator.engine.population import Columns, Run
-from haulout.simulator.engine.simulator import World
+from haulout.simulator.population.records import Columns, Run
+from haulout.simulator.population.simulator import Simulator
+from haulout.support.times import DAY_SECONDS, from_days
 
-EVENTS = ("arrival_days", "departure_days", "residence_days", "arrival_date", "departure_date")
+# The times of a visit: as days since the seal first left, and as dates, each with the days that it follows from.
+DURATIONS = ("arrival_days", "departure_days", "residence_days")
+DATES = {"arrival_date": "arrival_days", "departure_date": "departure_days"}
+EVENTS = (*DURATIONS, *DATES)
 QUANTILES = {"p05": 0.05, "median": 0.5, "p95": 0.95}
+ROUNDING = 1e-9  # Weights that add up to a level but for this share of it have reached it.
 
 
 @dataclass(frozen=True, eq=False)
-class Outing:
+class ColonyRun:
     """One colony's run, in which each seal stands for `weight` animals."""
 
-    world: World
+    simulator: Simulator
     run: Run
     weight: float = 1
 
     @cached_property
-    def leaving(self) -> np.ndarray:
+    def first_days(self) -> np.ndarray:
         """The day on which each seal first left."""
         return self.run.trips["departure"][self.run.trips["trip"] == 0]
 
+    @property
+    def animals(self) -> float:
+        return self.weight * len(self.first_days)
+
     @cached_property
-    def stays(self) -> Columns:
-        """For each seal and zone that it visits: days from its first departure to first arrival and to last leaving."""
+    def visits(self) -> Columns:
+        """One row for each seal and each zone that it visits, over all its trips."""
         visits = self.run.visits
         if not self.run.trips["trip"].any():
             return visits
-        key = visits["seal"].astype(np.int64) * len(self.world.zones) + visits["zone"]
-        order = np.argsort(key, kind="stable")
-        starts = np.flatnonzero(np.diff(key[order], prepend=-1))
+        pair = visits["seal"].astype(np.int64) * len(self.simulator.zones) + visits["zone"]
+        order = np.argsort(pair, kind="stable")
+        starts = np.flatnonzero(np.diff(pair[order], prepend=-1))
         ways = {"departure_days": np.maximum, "residence_days": np.add}
         return {name: ways.get(name, np.minimum).reduceat(values[order], starts) for name, values in visits.items()}
 
     def event(self, name: str) -> np.ndarray:
-        """One of EVENTS for each stay. Dates are days since 1970."""
-        days = self.stays[name.replace("_date", "_days")]
-        return self.leaving[self.stays["seal"]] + days if name.endswith("_date") else days
+        """One of EVENTS for each visit. Dates are days since 1970."""
+        if name in DATES:
+            return self.first_days[self.visits["seal"]] + self.visits[DATES[name]]
+        return self.visits[name]
 
     @property
     def zone_days(self) -> np.ndarray:
-        """Animal-days by (zone, state), with the whole ocean last."""
-        steps = np.vstack([self.run.tallies.zone_clocks[:, :-2] / TICKS, self.run.trips["state_steps"].sum(axis=0)])
-        return steps * self.world.model.step * self.weight
+        """Animal-days by (zone, state)."""
+        return self.run.tallies.zone_ticks / TICKS * self.simulator.model.step * self.weight
 
     @property
-    def foraging(self) -> np.ndarray:
-        """Animal-days of foraging by zone, with the whole ocean last."""
-        model = self.world.model
-        return (
-            self.zone_days[:, model.states.index(model.spec.forage)]
-            if model.spec.forage
-            else self.zone_days[:, 0] * np.nan
-        )
+    def state_days(self) -> np.ndarray:
+        """Animal-days by state, in the whole ocean."""
+        return self.run.trips["state_steps"].sum(axis=0) * self.simulator.model.step * self.weight
+
+    def foraging(self, by_state: np.ndarray) -> np.ndarray:
+        """The foraging state's part of an array whose last axis is by state. NaN if no state is foraging."""
+        model = self.simulator.model
+        if model.spec.forage is None:
+            return np.full(by_state.shape[:-1], np.nan)
+        return by_state[..., model.states.index(model.spec.forage)]
 
     @property
     def daily(self) -> np.ndarray:
-        """The mean number of animals in each zone on each day from the world's first."""
-        arrivals, shortfall = np.moveaxis(self.run.tallies.occupancy, -1, 0)
-        return (np.cumsum(arrivals, axis=1) + shortfall / 86400) * self.weight
+        """The mean number of animals in each zone on each day of the calendar."""
+        occupancy = self.run.tallies.occupancy
+        return (np.cumsum(occupancy["arrivals"], axis=1) + occupancy["seconds"] / DAY_SECONDS) * self.weight
 
 
-def zone_figures(outings: list[Outing], zones: int) -> Columns:
+def zone_figures(runs: list[ColonyRun], zones: int) -> Columns:
     """Shares, and quantiles of timing among visitors, for the first `zones` zones."""
-    days: Any = sum(np.append(own[:zones], own[-1]) for own in (outing.zone_days.sum(axis=1) for outing in outings))
-    foraging: Any = sum(np.append(outing.foraging[:zones], outing.foraging[-1]) for outing in outings)
-    zone = np.concatenate([outing.stays["zone"] for outing in outings])
-    weight = np.concatenate([np.full(len(outing.stays["zone"]), outing.weight) for outing in outings])
+    days = np.sum([run.zone_days[:zones].sum(axis=1) for run in runs], axis=0)
+    foraging = np.sum([run.foraging(run.zone_days[:zones]) for run in runs], axis=0)
+    zone = np.concatenate([run.visits["zone"] for run in runs])
+    weight = np.concatenate([np.full(len(run.visits["zone"]), run.weight) for run in runs])
     visitors = np.bincount(zone, weight, zones)[:zones]
     with np.errstate(invalid="ignore"):
         figures = {
-            "time_share": days[:-1] / days[-1],
-            "forage_share": foraging[:-1] / foraging[-1],
-            "visit_share": visitors / sum(outing.weight * len(outing.leaving) for outing in outings),
+            "time_share": days / sum(run.state_days.sum() for run in runs),
+            "forage_share": foraging / sum(run.foraging(run.state_days) for run in runs),
+            "visit_share": visitors / sum(run.animals for run in runs),
         }
     for name in EVENTS:
-        values = np.concatenate([outing.event(name) for outing in outings])
+        values = np.concatenate([run.event(name) for run in runs])
         found = zone_quantiles(zone, values, weight, visitors[:, None] * list(QUANTILES.values()))
-        figures |= {f"{name}_{label}": found[:, i] for i, label in enumerate(QUANTILES)}
+        figures |= {f"{name}_{label}": column for label, column in zip(QUANTILES, found.T, strict=True)}
     return figures
 
 
@@ -94,8 +105,18 @@ def zone_quantiles(zone: np.ndarray, values: np.ndarray, weight: np.ndarray, rea
     order = np.argsort(values)
     order = order[np.argsort(zone[order], kind="stable")]
     running = np.append(0, np.cumsum(weight[order]))
-    edges = np.searchsorted(zone[order], np.arange(len(reached) + 1))
-    rows = np.searchsorted(running[1:], running[edges[:-1], None] + reached * (1 - 1e-9) + 1e-9 * weight.min(initial=1))
-    return np.where(
-        (rows < edges[1:, None]) & (reached > 0), values[order[np.minimum(rows, len(order) - 1)]], np.nan
-    ).astype(float)
+    bounds = np.searchsorted(zone[order], np.arange(len(reached) + 1))
+    wanted = running[bounds[:-1], None] + reached * (1 - ROUNDING) + ROUNDING * weight.min(initial=1)
+    rows = np.searchsorted(running[1:], wanted)
+    found = (rows < bounds[1:, None]) & (reached > 0)
+    return np.where(found, values[order[np.minimum(rows, len(order) - 1)]], np.nan).astype(float)
+
+
+def is_date(figure: str) -> bool:
+    """Whether a column or figure is a date, which is held as days since 1970."""
+    return "_date" in figure
+
+
+def with_dates(table: pd.DataFrame) -> pd.DataFrame:
+    """The table with its columns of dates turned into times."""
+    return table.assign(**{column: from_days(table[column]) for column in table.columns if is_date(column)})

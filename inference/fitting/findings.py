@@ -1,0 +1,115 @@
+"""What a fit says about itself."""
+
+from dataclasses import dataclass
+
+from haulout.inference.model.fitted import FEWEST_ANIMALS
+from haulout.support.findings import Caution, Finding, counted
+
+
+@dataclass(frozen=True)
+class Fitted(Finding):
+    model: str
+    log_likelihood: float
+    n_parameters: int
+
+    def __str__(self) -> str:
+        return f"Model '{self.model}': log-likelihood {self.log_likelihood:.2f} with {self.n_parameters} parameters."
+
+
+@dataclass(frozen=True)
+class Convergence(Finding):
+    converged: bool
+    starts: int
+    starts_at_best: int
+
+    @property
+    def caution(self) -> bool:
+        return not self.converged or self.starts_at_best == 1
+
+    def __str__(self) -> str:
+        reached = f"{self.starts_at_best} of {counted(self.starts, 'start')} reached the best optimum"
+        if not self.converged:
+            return f"The fit did not converge, so do not rely on it ({reached}). Try a simpler model or a longer step."
+        if self.starts_at_best == 1:
+            return f"The fit converged, but only {reached}. Use more starts to be sure of it."
+        return f"The fit converged: {reached}."
+
+
+@dataclass(frozen=True)
+class StatesOutOfOrder(Caution):
+    slow_to_fast: list[str]
+
+    def __str__(self) -> str:
+        return f"The states are not in their stated order, slow to fast ({', '.join(self.slow_to_fast)})."
+
+
+@dataclass(frozen=True)
+class SwitchNeverSeen(Caution):
+    switch: str
+
+    def __str__(self) -> str:
+        return f"{self.switch} is at its boundary: the switch is never seen."
+
+
+@dataclass(frozen=True)
+class Undetermined(Caution):
+    coefficient: str
+    at_boundary: bool
+
+    def __str__(self) -> str:
+        cause = "at its boundary" if self.at_boundary else "not identified by these data"
+        return f"{self.coefficient} is {cause}."
+
+
+@dataclass(frozen=True)
+class NoClearTurn(Caution):
+    state: str
+
+    def __str__(self) -> str:
+        return f"The concentration of {self.state} is near its boundary of 0, so it has no clear mean turn."
+
+
+@dataclass(frozen=True)
+class NoBootstrap(Caution):
+    animals: int
+
+    def __str__(self) -> str:
+        return f"With fewer than {FEWEST_ANIMALS} animals there is no bootstrap: intervals describe only these."
+
+
+@dataclass(frozen=True)
+class ModelsCompared(Finding):
+    """Each model's AIC above the best, from the best on."""
+
+    delta_aic: list[tuple[str, float]]
+
+    def __str__(self) -> str:
+        return f"AIC above the best: {', '.join(f'{model} {delta:.1f}' for model, delta in self.delta_aic)}."
+
+
+@dataclass(frozen=True)
+class LayerGaps(Finding):
+    term: str
+    positions: int
+    is_direction: bool
+
+    def __str__(self) -> str:
+        rule = "it has no pull there" if self.is_direction else "each takes the trip's last value"
+        return f"'{self.term}' has no value at {self.positions:,} positions; {rule}."
+
+
+@dataclass(frozen=True)
+class ColumnGaps(Finding):
+    column: str
+    rows: int
+
+    def __str__(self) -> str:
+        return f"'{self.column}' is empty in {self.rows:,} rows; each takes the animal's last value."
+
+
+@dataclass(frozen=True)
+class ColumnHidden(Caution):
+    column: str
+
+    def __str__(self) -> str:
+        return f"'{self.column}' is the built-in term, not the column. Rename the column to use it."

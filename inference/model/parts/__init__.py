@@ -1,0 +1,50 @@
+"""The parts of a model. Each owns its coefficients, their starting values, its likelihood and what is reported of it.
+
+A new part is a module here and an entry in one of the two registers below.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from haulout.inference.model.coefficients import Coefficient
+from haulout.inference.model.parts import trip_kernels
+from haulout.inference.model.parts.base import Emission, Expansions, Part
+from haulout.inference.model.parts.first_state import FirstState
+from haulout.inference.model.parts.headings import Headings
+from haulout.inference.model.parts.step_lengths import StepLengths
+from haulout.inference.model.parts.switches import Switches
+from haulout.inference.model.spec import Spec
+from haulout.inference.model.trips import Trip
+
+# What is observed of an animal in each state.
+EMISSIONS: list[type[Emission]] = [StepLengths, Headings]
+
+# What is fitted to the tagged trips and their weights, by its field in the model.
+TRIP_PARTS: dict[str, Callable[[list[Trip], np.ndarray], object]] = {
+    "bearing_concentration": trip_kernels.fit_bearing_concentration,
+    "reach_spread": trip_kernels.fit_reach_spread,
+}
+
+
+class Parts:
+    """The parts of one hidden Markov model."""
+
+    def __init__(self, spec: Spec, expansions: Expansions) -> None:
+        self.states = list(spec.states)
+        self.emissions = [emission(spec, expansions) for emission in EMISSIONS]
+        self.step_lengths = next(part for part in self.emissions if isinstance(part, StepLengths))
+        self.headings = next(part for part in self.emissions if isinstance(part, Headings))
+        self.switches = Switches(spec, expansions)
+        self.first_state = FirstState(spec, expansions)
+        self.all: list[Part] = [*self.emissions, self.switches, self.first_state]
+
+    def by_state(self) -> list[tuple[Part, str]]:
+        """Every part with every state, in the order of files and tables: each state's emissions, then the chain."""
+        emissions = [(part, state) for state in self.states for part in self.emissions]
+        chain = [(part, state) for part in (self.switches, self.first_state) for state in self.states]
+        return [*emissions, *chain]
+
+    def coefficients(self) -> dict[Coefficient, Part]:
+        """Every coefficient that the model can have, in order, with the part that owns it."""
+        return {coefficient: part for part, state in self.by_state() for coefficient in part.coefficients(state)}

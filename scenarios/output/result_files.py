@@ -1,0 +1,112 @@
+"""The tables, maps and model that each kind of result is saved as."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from haulout.inference.classifiers.classifying import Classified
+from haulout.inference.fitting.fit import Fit
+from haulout.inference.preparation.preparing import Prepared
+from haulout.scenarios.output.csv_files import write_csv
+from haulout.scenarios.study.results.study_results import StudyResults
+from haulout.scenarios.validation.validation import Validation
+from haulout.simulator.results.maps import utilisation_areas
+from haulout.simulator.results.simulation import Simulation
+from haulout.simulator.results.visits import with_dates
+from haulout.support.findings import Result
+
+if TYPE_CHECKING:
+    import geopandas
+    import xarray
+
+LONGEST_NAME = 60  # of a scenario's folder
+
+
+def write_files(result: Result, folder: Path) -> None:
+    match result:
+        case Prepared():
+            _write_tables(folder, tracks=result.tracks, trips=result.trips, audit=result.audit)
+        case Fit():
+            (folder / "model.json").write_text(result.model.to_json(), encoding="utf-8")
+            _write_tables(folder, states=result.states, estimates=result.estimates.reset_index())
+            _write_tables(folder, comparison=result.comparison, audit=result.prepared and result.prepared.audit)
+        case Classified():
+            _write_tables(folder, modes=result.modes, bouts=result.bouts, audit=result.audit)
+        case Simulation():
+            _write_tables(folder, trips=result.trips, visits=result.visits, zones=result.zones, timing=result.timing)
+            _write_maps(folder, result.utilisation, result.tracks, result.areas)
+        case Validation():
+            arrivals = result.arrivals if len(result.arrivals) else None
+            _write_tables(folder, scores=result.scores, animals=result.animals, arrivals=arrivals)
+        case StudyResults():
+            _write_study(result, folder)
+
+
+def _write_tables(folder: Path, **tables: pd.DataFrame | None) -> None:
+    for name, table in tables.items():
+        if table is not None:
+            write_csv(table, folder / f"{name}.csv")
+
+
+def _write_maps(folder: Path, maps: "xarray.Dataset", tracks: pd.DataFrame, areas: "geopandas.GeoDataFrame") -> None:
+    from haulout.scenarios.output.netcdf import trajectories, write_netcdf  # Its libraries are slow to load.
+
+    write_netcdf(maps, folder / "utilisation.nc")
+    write_netcdf(trajectories(tracks), folder / "tracks.nc")
+    areas.to_file(folder / "areas.gpkg", layer="areas")
+
+
+def _write_study(results: StudyResults, folder: Path) -> None:
+    from haulout.scenarios.output.netcdf import write_replicates
+
+    if results.fit:
+        write_files(results.fit, folder)
+    _write_tables(folder, comparison=results.comparison, ranking=results.ranking)
+    _write_tables(folder, weekly=results.weekly, flows=results.flows, overlap=results.overlap)
+    write_replicates(results, folder / "replicates.nc")
+    for number, scenario in enumerate(results.scenarios):
+        name = re.sub("[^A-Za-z0-9]+", "-", scenario).strip("-")[:LONGEST_NAME]
+        _write_scenario(results, scenario, folder / "scenarios" / f"{number:02}-{name}")
+
+
+def _write_scenario(results: StudyResults, scenario: str, folder: Path) -> None:
+    import geopandas
+
+    from haulout.scenarios.output.geotiff import write_geotiff
+
+    folder.mkdir(parents=True)
+    maps = results.maps(scenario)
+    simulations = results.simulations(scenario)
+    model = next(iter(simulations.values())).model
+    areas = utilisation_areas(maps, model.spec.forage)
+    _write_maps(folder, maps, _joined(simulations, "tracks", "animal_id"), areas)
+    write_geotiff(maps, model.site.colony, folder / "utilisation.tif")
+    zones = _zone_table(results, scenario)
+    trips = _joined(simulations, "trips", "seal_id")
+    _write_tables(folder, trips=trips, visits=_joined(simulations, "visits", "seal_id"), zones=zones)
+    if len(zones):
+        shapes = list(results.plan.zones.shapes)
+        geopandas.GeoDataFrame(zones, geometry=shapes, crs=4326).to_file(folder / "areas.gpkg", layer="zones")
+
+
+def _zone_table(results: StudyResults, scenario: str) -> pd.DataFrame:
+    """A scenario's estimates, with a row for each zone and a column for each figure."""
+    names = list(results.plan.zones.names)
+    comparison = results.comparison
+    rows = comparison[(comparison["scenario"] == scenario) & comparison["zone"].isin(names)]
+    wide = rows.pivot(index="zone", columns="figure", values="estimate")
+    wide = wide.reindex(index=names, columns=rows["figure"].unique())
+    return with_dates(wide).rename_axis(index="zone", columns=None).reset_index()
+
+
+def _joined(simulations: dict[str, Simulation], table: str, seal_column: str) -> pd.DataFrame:
+    """One table for all colonies, with seals numbered on from one to the next."""
+    parts = []
+    earlier_seals = 0
+    for colony, simulation in simulations.items():
+        own = getattr(simulation, table)
+        parts.append(own.assign(colony=colony, **{seal_column: own[seal_column] + earlier_seals}))
+        earlier_seals += simulation.seals
+    return pd.concat(parts)

@@ -1,0 +1,39 @@
+"""A result as its folder: the files, the report and the summary."""
+
+from haulout.inference.classifiers.classifying import Classified
+from haulout.inference.fitting.fit import Fit
+from haulout.inference.preparation.preparing import Prepared
+from haulout.scenarios.output.folder import REPORT, Folder
+from haulout.scenarios.output.result_files import write_files
+from haulout.scenarios.output.summary import Provenance
+from haulout.scenarios.reports import track_reports
+from haulout.scenarios.reports.simulation_report import simulation_report
+from haulout.scenarios.reports.study_report import study_report
+from haulout.scenarios.study.results.study_results import StudyResults
+from haulout.scenarios.validation.validation import Validation
+from haulout.simulator.results.simulation import Simulation
+from haulout.support.findings import Result
+from haulout.support.threads import progress
+
+
+def save(result: Result, folder: Folder, provenance: Provenance, threads: int | None) -> None:
+    with progress("Writing results"), folder.staged(result, provenance) as scratch:
+        write_files(result, scratch)
+        (scratch / REPORT).write_text(_report(result, threads), encoding="utf-8")
+
+
+def _report(result: Result, threads: int | None) -> str:
+    match result:
+        case Prepared():
+            return track_reports.prepare_report(result)
+        case Fit():
+            return track_reports.fit_report(result, threads)
+        case Classified():
+            return track_reports.classify_report(result)
+        case Validation():
+            return track_reports.validate_report(result)
+        case Simulation():
+            return simulation_report(result)
+        case StudyResults():
+            return study_report(result, threads)
+    raise TypeError(f"{type(result).__name__} has no report.")

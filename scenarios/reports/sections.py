@@ -1,0 +1,100 @@
+"""The sections that several reports share."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from haulout.errors import HauloutError
+from haulout.inference.classifiers.labelling import intensive_steps
+from haulout.inference.fitting.fit import Fit
+from haulout.inference.preparation.preparing import Prepared
+from haulout.scenarios.plots import fit_plots, track_plots
+from haulout.scenarios.reports.methods import with_references
+from haulout.scenarios.reports.page import Block, Heading, Table, Text
+from haulout.scenarios.reports.pictures import picture
+from haulout.scenarios.validation.trip_check import TripCheck
+from haulout.support.findings import Finding, Note
+
+EQUAL_AREA = "The projection is equal-area; a star marks the colony."
+ANIMALS_IN_PICTURE = 15
+
+
+@dataclass(frozen=True)
+class ModelChecks:
+    """How simulated trips compare with the observed, and the figures and tables that check a fit."""
+
+    likeness: list[Finding]
+    blocks: list[Block]
+
+    @classmethod
+    def of(cls, fit: Fit, threads: int | None) -> "ModelChecks":
+        densities = "Observed steps and turns, with the fitted densities weighted by time in each state."
+        residuals = "If the model were exact, the points would follow the line and the bars stay in the band."
+        blocks: list[Block] = [
+            picture(fit_plots.densities, fit, caption=densities),
+            picture(fit_plots.residuals, fit, caption=residuals),
+        ]
+        try:
+            check = TripCheck.of(fit, threads)
+        except HauloutError as error:
+            likeness: list[Finding] = [Note(f"Simulated trips were not compared with the observed. {error}")]
+        else:
+            likeness = check.simulation.likeness
+            caption = "Observed against simulated trips. Both were decoded with the fitted model."
+            blocks += [picture(fit_plots.likeness, check, caption=caption), Text(check.simulation.irregularities)]
+        if fit.model.spec.forage:
+            blocks.append(_against_partial_sum(fit, fit.model.spec.forage))
+        return cls(likeness, blocks)
+
+
+def _against_partial_sum(fit: Fit, forage: str) -> Table:
+    intensive = intensive_steps(fit.problem.steps)
+    states = fit.states["state"][intensive.index]
+    agreement = ((states == forage) == intensive).mean()
+    return Table(
+        pd.crosstab(states, intensive.map({True: "intensive", False: "extensive"})).reset_index(),
+        f"Steps by decoded state and by the partial sum's mode. The partial sum of speed agrees with the state "
+        f"'{forage}' on {agreement:.0%} of steps.",
+    )
+
+
+def data_audit(prepared: Prepared) -> list[Block]:
+    by_animal = prepared.trips.groupby("animal_id", sort=False).agg(
+        trips=("trip_id", "size"),
+        complete=("complete", "sum"),
+        first_start=("start", "min"),
+        median_days=("duration_days", "median"),
+        median_range_km=("range_km", "median"),
+    )
+    return [
+        Heading("Data audit"),
+        Text(prepared.headline),
+        reasons_table(prepared.audit),
+        Table(by_animal.reset_index(), "Trips by animal."),
+    ]
+
+
+def reasons_table(audit: pd.DataFrame) -> Table:
+    counts = audit["reason"].replace("", "used").value_counts()
+    return Table(counts.rename_axis("rows that were").reset_index(), "What became of every input row.")
+
+
+def animal_records(prepared: Prepared) -> list[Block]:
+    """A panel for each animal, of its fixes and trips."""
+    animals = list(track_plots.selected_fixes(prepared)["animal_id"].unique())
+    shown = animals[: track_plots.MOST_ANIMALS]
+    caption = (
+        "Distance from the colony. Raw fixes are grey, outliers are crosses, and filtered trips take turns in blue "
+        "and orange."
+    )
+    blocks: list[Block] = [
+        picture(track_plots.records, prepared, shown[first : first + ANIMALS_IN_PICTURE], caption=caption)
+        for first in range(0, len(shown), ANIMALS_IN_PICTURE)
+    ]
+    if len(shown) < len(animals):
+        blocks.append(Text([f"The first {len(shown)} of {len(animals):,} animals are drawn."]))
+    return blocks
+
+
+def methods_section(*sentences: str) -> list[Block]:
+    return [Heading("Methods"), Text(with_references(sentences))]

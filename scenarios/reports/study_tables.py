@@ -1,0 +1,95 @@
+"""The tables of one scenario in a study's report."""
+
+import numpy as np
+import pandas as pd
+
+from haulout.scenarios.reports.page import Table
+from haulout.scenarios.study.plan import OCEAN
+from haulout.scenarios.study.results.study_results import StudyResults
+from haulout.scenarios.study.study_file import BASELINE
+from haulout.simulator.results.visits import is_date
+
+SHARES = {
+    "time_share": "% of time",
+    "forage_share": "% of foraging",
+    "visit_share": "% of animals visiting",
+    "exposure_removed_share": "% of exposure removed",
+}
+TIMES = {
+    "arrival_date_median": "median arrival",
+    "departure_date_median": "median departure",
+    "residence_days_median": "median residence (days)",
+    "season_start_date": "season starts",
+    "season_end_date": "season ends",
+}
+ESTIMATE = ["estimate", "low", "high"]
+
+
+def scenario_tables(results: StudyResults, scenario: str) -> list[Table]:
+    figures = results.figures_of(scenario)
+    ranking = results.ranking_of(scenario).set_index("zone")
+    reached = [zone for zone in ranking.index if figures.loc[(zone, "visit_share"), "estimate"] > 0]
+    tables = []
+    if reached:
+        tables += [_use_table(figures, ranking, reached, scenario), _timing_table(results, figures, reached)]
+    overlap = results.overlap[results.overlap["scenario"] == scenario]
+    if len(overlap):
+        caption = "The share of their maps that two colonies have in common."
+        tables.append(Table(overlap[["colony", "other_colony", *ESTIMATE]], caption))
+    overall = figures.loc[OCEAN][[*ESTIMATE, "observed"]].dropna(axis=1, how="all")
+    caption = "The whole population. Exposure is the pressure times the days that animals spend in it."
+    return [*tables, Table(overall.rename(lambda figure: figure.replace("_", " ")).reset_index(), caption)]
+
+
+def _use_table(figures: pd.DataFrame, ranking: pd.DataFrame, reached: list[str], scenario: str) -> Table:
+    columns = {"zone": reached}
+    for figure in _present(figures, SHARES):
+        columns[SHARES[figure]] = _spelt(100 * _rows(figures, figure, reached)[ESTIMATE], "{:.1f}")
+    time = _rows(figures, "time_share", reached)
+    if scenario == BASELINE:
+        columns["tracks' % of time"] = ["" if pd.isna(share) else f"{100 * share:.1f}" for share in time["observed"]]
+    else:
+        change = time[["difference", "difference_low", "difference_high"]]
+        columns["change in % of time"] = _spelt(100 * change, "{:+.1f}")
+    columns["% chance first"] = list((100 * ranking["chance_first"][reached]).round())
+    error = 100 * figures.xs("time_share", level="figure")["monte_carlo_error"].max()
+    caption = (
+        f"Use of the zones, with any intervals in brackets. Monte Carlo error in the % of time is at most {error:.2f}."
+    )
+    if len(reached) < len(ranking):
+        caption += f" No animal reaches the other {len(ranking) - len(reached)}."
+    return Table(pd.DataFrame(columns).replace("", np.nan).dropna(axis=1, how="all"), caption)
+
+
+def _timing_table(results: StudyResults, figures: pd.DataFrame, reached: list[str]) -> Table:
+    columns = {"zone": reached}
+    for figure in _present(figures, TIMES):
+        rows = _rows(figures, figure, reached)
+        if is_date(figure):
+            columns[TIMES[figure]] = _spelt(rows[[f"{column}_date" for column in ESTIMATE]], "{:%d %b}")
+        else:
+            columns[TIMES[figure]] = _spelt(rows[ESTIMATE], "{:.3g}")
+    share = results.plan.study.season_share
+    caption = f"Timing among visitors. The season is the shortest that holds {share:.0%} of a zone's use."
+    return Table(pd.DataFrame(columns), caption)
+
+
+def _present(figures: pd.DataFrame, wanted: dict[str, str]) -> list[str]:
+    """Those of the wanted figures that are not all zero or empty."""
+    has_values = figures["estimate"].groupby("figure").any()
+    return [figure for figure in wanted if has_values.get(figure, False)]
+
+
+def _rows(figures: pd.DataFrame, figure: str, zones: list[str]) -> pd.DataFrame:
+    return figures.xs(figure, level="figure").reindex(zones)
+
+
+def _spelt(rows: pd.DataFrame, form: str) -> list[str]:
+    """Rows of a value and the two ends of its interval, as text."""
+    cells = []
+    for value, low, high in rows.itertuples(index=False):
+        cell = "" if pd.isna(value) else form.format(value)
+        if cell and pd.notna(low):
+            cell += f" ({form.format(low)} to {form.format(high)})"
+        cells.append(cell)
+    return cells

@@ -1,0 +1,116 @@
+"""The reports of the commands that work on real tracks. The answer always comes first."""
+
+from haulout.inference.classifiers.classifying import Classified
+from haulout.inference.fitting.fit import Fit
+from haulout.inference.preparation.preparing import Prepared
+from haulout.scenarios.plots import classifier_plots, fit_plots, track_plots, validation_plots
+from haulout.scenarios.reports import methods
+from haulout.scenarios.reports.page import Answer, Block, Heading, Table, render
+from haulout.scenarios.reports.pictures import picture
+from haulout.scenarios.reports.sections import (
+    EQUAL_AREA,
+    ModelChecks,
+    animal_records,
+    data_audit,
+    methods_section,
+    reasons_table,
+)
+from haulout.scenarios.validation.validation import Validation
+
+MOST_CLASSIFIED = 48  # animals that are drawn,
+CLASSIFIED_IN_PICTURE = 4  # this many to a picture
+
+
+def prepare_report(prepared: Prepared) -> str:
+    blocks = [
+        Answer(prepared.headline),
+        Heading("Map"),
+        picture(track_plots.tracks, prepared, caption=f"The trips. {EQUAL_AREA}"),
+        *data_audit(prepared),
+        *animal_records(prepared),
+        *methods_section(methods.preparing(prepared)),
+    ]
+    return render("Foraging trips", blocks)
+
+
+def fit_report(fit: Fit, threads: int | None) -> str:
+    checks = ModelChecks.of(fit, threads)
+    blocks: list[Block] = [Answer(fit.headline + checks.likeness)]
+    if fit.prepared:
+        blocks += [Heading("Map"), picture(track_plots.tracks, fit, caption=f"Tracks by decoded state. {EQUAL_AREA}")]
+    blocks += [*_estimates(fit), Heading("Model checks"), *checks.blocks]
+    if fit.prepared:
+        blocks += data_audit(fit.prepared)
+        if fit.prepared.filtered:
+            blocks += animal_records(fit.prepared)
+    blocks += methods_section(methods.preparing(fit.prepared), methods.fitting(fit.model))
+    return render("Fitted movement model", blocks)
+
+
+def _estimates(fit: Fit) -> list[Block]:
+    bootstrap = "; the bootstrap pair resamples animals, and is the one to quote for the population"
+    caption = "Estimates with 95% intervals. The first pair assumes that all animals are alike"
+    caption += f"{bootstrap}." if fit.model.bootstrap else "."
+    blocks: list[Block] = [Heading("Estimates"), Table(fit.estimates.reset_index(), caption)]
+    if fit.comparison is not None:
+        # As text, so that large values keep their decimal.
+        comparison = fit.comparison.round(1).astype({"log_likelihood": str, "aic": str})
+        blocks.append(Table(comparison, "The models compared. The rest of this report is about the first one named."))
+    if any(terms for state in fit.model.spec.states.values() for terms in state.to.values()):
+        caption = "Chances of switching, with 95% bands. Other covariates are at their means."
+        blocks.append(picture(fit_plots.switches, fit, caption=caption))
+    return blocks
+
+
+def classify_report(classified: Classified) -> str:
+    blocks = [
+        Answer(classified.headline),
+        Heading("Map"),
+        picture(track_plots.tracks, classified, caption="Tracks by mode, on an equal-area projection."),
+        Heading("Animals"),
+        Table(classified.animals.dropna(axis=1), "Transitions by animal."),
+    ]
+    animals = list(classified.animals["animal_id"][:MOST_CLASSIFIED])
+    caption = "Left: turning points that enter intensive search (orange) and leave it (blue). Right: the track."
+    for first in range(0, len(animals), CLASSIFIED_IN_PICTURE):
+        some = animals[first : first + CLASSIFIED_IN_PICTURE]
+        blocks.append(picture(classifier_plots.partial_sums, classified, some, caption=caption))
+    if len(classified.sensitivity):
+        caption = "The labels at other values of epsilon, before the test for structure."
+        blocks += [Heading("Choice of epsilon"), picture(classifier_plots.sensitivity, classified, caption=caption)]
+    blocks += [
+        Heading("Data audit"),
+        reasons_table(classified.audit),
+        *methods_section(methods.classifying(classified)),
+    ]
+    return render("Search modes", blocks)
+
+
+def validate_report(validation: Validation) -> str:
+    blocks: list[Block] = [Answer(validation.headline)]
+    if len(validation.scores):
+        caption = (
+            "Mean log density per km² at held-out fixes, with standard errors over animals. Gains are over the "
+            "kernel map; 0.69 is twice the density."
+        )
+        blocks += [
+            Heading("Scores"),
+            picture(validation_plots.scores, validation, caption="Each tick is one held-out animal."),
+            Table(validation.scores.round(2).astype({"score": str, "monthly_score": str}), caption),
+        ]
+    blocks += [*_arrivals(validation), *data_audit(validation.prepared)]
+    blocks += methods_section(methods.preparing(validation.prepared), methods.validating(validation))
+    return render("Validation", blocks)
+
+
+def _arrivals(validation: Validation) -> list[Block]:
+    if validation.arrivals.empty or validation.arrivals["arrival_days"].isna().all():
+        return []
+    seen = validation.arrivals.dropna(subset="arrival_days")
+    inside = seen["arrival_days"].between(seen["arrival_days_p05"], seen["arrival_days_p95"]).mean()
+    columns = ["zone", "animal_id", "arrival_date", "arrival_date_p05", "arrival_date_median", "arrival_date_p95"]
+    caption = (
+        f"Observed first arrivals beside the predicted dates. In days since leaving, {inside:.0%} fall in the "
+        "predicted 90% range."
+    )
+    return [Heading("Arrivals"), Table(seen[columns], caption)]

@@ -1,0 +1,99 @@
+"""The figures of one scenario in one run, from the runs of its colonies."""
+
+import numpy as np
+
+from haulout.simulator.engine.arrays import NO_PRESSURE, RETURNED
+from haulout.simulator.population.records import Columns
+from haulout.simulator.results.visits import ROUNDING, ColonyRun
+
+MOST_FLOW_ZONES = 300  # The pairs grow as the square of the zones.
+SAME_MOMENT = 1e-4  # of a step. Leaving one zone as it enters its neighbour, a seal is not in the first afterwards.
+
+
+def shortest_season(daily: np.ndarray, share: float, first_day: int) -> Columns:
+    """For each zone, the shortest run of days that holds a share of its use."""
+    starts, ends = np.full((2, len(daily)), np.nan)
+    for zone in np.flatnonzero(daily.any(axis=1)):
+        use = np.maximum(np.trim_zeros(daily[zone], "b"), 0)
+        running = np.append(0, np.cumsum(use))
+        stops = np.searchsorted(running, running + share * running[-1] * (1 - ROUNDING))
+        lengths = np.where(stops < len(running), stops - np.arange(len(stops)), np.inf)
+        starts[zone] = lengths.argmin()
+        ends[zone] = stops[lengths.argmin()] - 1
+    return {
+        "season_start_date": first_day + starts,
+        "season_end_date": first_day + ends,
+        "season_days": ends - starts + 1,
+    }
+
+
+def exposure_figures(runs: list[ColonyRun], zones: int, closed_parts: list[int]) -> Columns:
+    """Pressure times animal-days, left after any closure and removed by it, for each zone and then the whole ocean."""
+    if runs[0].simulator.area.pressure_field == NO_PRESSURE:
+        return {}
+    met, removed = np.zeros((2, zones + 1))
+    for run in runs:
+        exposure = run.run.tallies.zone_exposure
+        scale = run.weight * run.simulator.model.step / run.simulator.area.pressure_scale
+        met += np.append(exposure["total"][:zones] * scale, run.weight * run.run.trips["exposure"].sum())
+        removed[closed_parts] += exposure["closed"][zones:] * scale
+    return {
+        "exposure": np.maximum(met - removed, 0),
+        "exposure_removed": removed,
+        "exposure_removed_share": np.divide(removed, met, out=np.zeros(zones + 1), where=met > 0),
+    }
+
+
+def population_figures(runs: list[ColonyRun], lat: np.ndarray, foraging: np.ndarray) -> dict[str, float]:
+    """Figures of all the animals. `lat` and `foraging` are the latitudes and foraging days of the cells in use."""
+    weights = np.concatenate([np.full(len(run.run.trips["steps"]), run.weight) for run in runs])
+
+    def of_trips(name: str) -> np.ndarray:
+        return np.concatenate([run.run.trips[name] for run in runs])
+
+    def median(name: str) -> float:
+        return float(np.quantile(of_trips(name), 0.5, weights=weights, method="inverted_cdf"))
+
+    def highest_share(kind: str) -> float:
+        some, every = (np.sum([run.run.tallies.readings[name] for run in runs], axis=0) for name in (kind, "all"))
+        return (some / np.maximum(every, 1)).max(initial=0)
+
+    return {
+        "covariate_held_share": highest_share("held"),
+        "covariate_missing_share": highest_share("missing"),
+        "returned_share": np.average(of_trips("outcome") == RETURNED, weights=weights),
+        "trip_days_median": median("steps") * runs[0].simulator.model.step,
+        "range_km_median": median("range_km"),
+        "forage_latitude": np.average(lat, weights=foraging) if foraging.any() else np.nan,
+    }
+
+
+def overlaps(colonies: dict[str, ColonyRun], pairs: list[tuple[str, str]]) -> np.ndarray:
+    """For each pair of colonies, the share of their maps that they have in common. NaN if the scenario lacks one."""
+    if not pairs:
+        return np.zeros(0)
+    steps = {name: run.run.tallies.steps_by_state.sum(axis=1) for name, run in colonies.items()}
+    shares = {name: own / own.sum() for name, own in steps.items()}
+    return np.array([np.minimum(shares[a], shares[b]).sum() if {a, b} <= shares.keys() else np.nan for a, b in pairs])
+
+
+def flows(runs: list[ColonyRun], zones: int) -> tuple[np.ndarray, np.ndarray]:
+    """The share of animals that are in one zone after first reaching another, for the pairs that have any.
+
+    A pair is numbered as `earlier * zones + later`.
+    """
+    if zones > MOST_FLOW_ZONES:
+        return np.zeros(0, int), np.zeros(0)
+    animals = np.zeros(zones * zones)
+    for run in runs:
+        visits = {name: values[run.visits["zone"] < zones] for name, values in run.visits.items()}
+        seal = visits["seal"]
+        zone = visits["zone"].astype(int)
+        margin = SAME_MOMENT * run.simulator.model.step
+        for lag in range(1, np.bincount(seal).max(initial=0)):  # One seal's visits are in neighbouring rows.
+            rows = np.flatnonzero(seal[lag:] == seal[:-lag])
+            for earlier, later in ((rows, rows + lag), (rows + lag, rows)):
+                onward = visits["departure_days"][later] > visits["arrival_days"][earlier] + margin
+                np.add.at(animals, (zone[earlier] * zones + zone[later])[onward], run.weight)
+    pairs = np.flatnonzero(animals)
+    return pairs, animals[pairs] / sum(run.animals for run in runs)

@@ -1,0 +1,1 @@
+"""A study's replicates to tables, maps and findings."""

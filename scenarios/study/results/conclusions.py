@@ -1,0 +1,121 @@
+"""Reading a scenario's findings off the study's tables."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from haulout.landscapes.sphere import KM_PER_DEGREE
+from haulout.scenarios.study.plan import OCEAN, Plan
+from haulout.scenarios.study.results import findings
+from haulout.scenarios.study.results.findings import UNITS, Estimate
+from haulout.scenarios.study.study_file import BASELINE
+from haulout.support.findings import Finding, Note
+from haulout.support.times import from_days
+
+LEAST_SHIFT_KM = 1  # A smaller shift of foraging would be shown as 0.
+LEAST_RETURNED = 0.999  # A smaller share of trips is worth a warning,
+MOST_MISSING = 0.01  # as is a larger share of readings with no value,
+MOST_HELD = 0.05  # or outside the fitted range.
+LEAST_MISFIT = 0.05  # The model misses the tracks' share only by more than this, and than its interval's whole width.
+
+
+@dataclass(frozen=True, eq=False)
+class Conclusions:
+    """One scenario's rows: `figures` from the comparison, by zone and figure, and `ranking` in its order."""
+
+    plan: Plan
+    scenario: str
+    figures: pd.DataFrame
+    ranking: pd.DataFrame
+
+    def changes(self) -> list[Finding]:
+        """How the scenario differs from the baseline, and any reasons to doubt its simulation."""
+        found = self._exposure()
+        if self.scenario != BASELINE:
+            found += self._largest_change() + self._foraging_shift()
+            found = found or [Note("No zone's share differs from the baseline.")]
+        return found + self._cautions()
+
+    def standing(self) -> list[Finding]:
+        """The leading zone and its season, and what they rest on."""
+        found = self._leader() + self._misfit()
+        departures = self.plan.scenarios[self.scenario].first_simulator.departures
+        if departures.repeat:
+            found.append(findings.TripsRepeat(*from_days(departures.season).date))
+        return found
+
+    def _exposure(self) -> list[Finding]:
+        if self.plan.scenarios[self.scenario].closed_parts:
+            return [findings.ExposureRemoved(self._estimate(self._overall("exposure_removed_share")))]
+        change = self._estimate(self._overall("exposure_change_share"))
+        return [findings.ExposureChange(change)] if abs(change.value) > 0 else []
+
+    def _largest_change(self) -> list[Finding]:
+        if self.ranking.empty:
+            return []
+        measure = self.plan.study.rank_by
+        zones = self.figures.xs(measure, level="figure")
+        if not zones["difference"].abs().max() > 0:
+            return []
+        clear = zones[(zones["difference_low"] > 0) | (zones["difference_high"] < 0)]
+        zone = (zones if clear.empty else clear)["difference"].abs().idxmax()
+        return [findings.LargestChange(zone, measure, self._difference(zones.loc[zone]), clear=not clear.empty)]
+
+    def _foraging_shift(self) -> list[Finding]:
+        shift = self._difference(self._overall("forage_latitude"), KM_PER_DEGREE)
+        return [findings.ForagingShift(shift)] if abs(shift.value) >= LEAST_SHIFT_KM else []
+
+    def _cautions(self) -> list[Finding]:
+        found: list[Finding] = []
+        returned = self._overall("returned_share")["estimate"]
+        if returned < LEAST_RETURNED:
+            found.append(findings.FewReturn(returned))
+        missing = self._overall("covariate_missing_share")["estimate"]
+        if missing > MOST_MISSING:
+            found.append(findings.LayerOftenMissing(missing))
+        held = self._overall("covariate_held_share")["estimate"]
+        if held > MOST_HELD:
+            found.append(findings.CovariateOftenHeld(held))
+        if self.plan.study.scenarios[self.scenario].barred is not None:
+            found.append(findings.CrowdingAtBarrier())
+        return found
+
+    def _leader(self) -> list[Finding]:
+        study = self.plan.study
+        if self.ranking.empty:
+            return [Note("The study has no zones to rank.")]
+        best = self.ranking.iloc[0]
+        others = self.ranking.iloc[1:]
+        if not best["estimate"] > 0:
+            return [Note(f"No zone has any share {UNITS[study.rank_by].words}.")]
+        own = self.figures.loc[best["zone"]]
+        observed = own["observed"][study.rank_by]
+        found: list[Finding] = [
+            findings.LeadingZone(best["zone"], study.rank_by, self._estimate(best), observed, len(self.ranking))
+        ]
+        if self.plan.resampled and len(others):
+            rivals = others["zone"][~others["behind_first"].astype(bool)]
+            found.append(findings.ChanceFirst(best["chance_first"], list(rivals)))
+        start, end = own["estimate_date"][["season_start_date", "season_end_date"]]
+        return [*found, findings.SeasonOfUse(study.season_share, start.date(), end.date())]
+
+    def _misfit(self) -> list[Finding]:
+        if self.ranking.empty:
+            return []
+        shares = self.figures.xs(
+            "forage_share" if "forage" in self.plan.study.rank_by else "time_share", level="figure"
+        )
+        gap = (shares["observed"] - shares["estimate"]).abs()
+        missed = gap[(gap > LEAST_MISFIT) & (gap > shares["high"] - shares["low"])].sort_values(ascending=False)
+        return [findings.UnlikeTracks(list(missed.index))] if len(missed) else []
+
+    def _overall(self, figure: str) -> pd.Series:
+        """The whole ocean's row, which is empty if the study lacks the figure."""
+        return self.figures.reindex([(OCEAN, figure)]).iloc[0]
+
+    def _estimate(self, row: pd.Series) -> Estimate:
+        return Estimate(row["estimate"], row["low"], row["high"], self.plan.study.level)
+
+    def _difference(self, row: pd.Series, factor: float = 1) -> Estimate:
+        value, low, high = factor * row[["difference", "difference_low", "difference_high"]]
+        return Estimate(value, low, high, self.plan.study.level)

@@ -1,0 +1,245 @@
+"""What a study can find, and how each finding is put."""
+
+import datetime
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from haulout.inference.model.fitted import FEWEST_ANIMALS
+from haulout.scenarios.study.study_file import Measure
+from haulout.support.findings import Caution, Finding, Summary, counted, sentences
+
+NAMED_ZONES = 5  # in one sentence
+
+
+class Unit(NamedTuple):
+    """How a measure is shown: as `factor` times its value, in % of something."""
+
+    factor: float
+    words: str
+
+
+UNITS: dict[Measure, Unit] = {
+    "forage_share": Unit(100, "of foraging time"),
+    "time_share": Unit(100, "of time at sea"),
+    "visit_share": Unit(100, "of the animals"),
+    "forage_share_per_km2": Unit(1e6, "of foraging time per 10,000 km²"),
+    "time_share_per_km2": Unit(1e6, "of time at sea per 10,000 km²"),
+}
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A figure with its interval at some level. The interval is NaN where there is none."""
+
+    value: float
+    low: float
+    high: float
+    level: float
+
+    def spell(self, factor: float, form: str, unit: str) -> str:
+        words = f"{factor * self.value:{form}}{unit}"
+        if math.isfinite(self.low):
+            words += f" ({self.level:.0%} interval {factor * self.low:{form}} to {factor * self.high:{form}}{unit})"
+        return words
+
+
+# What a scenario changes
+
+
+@dataclass(frozen=True)
+class ExposureRemoved(Finding):
+    share: Estimate
+
+    def __str__(self) -> str:
+        return f"The closure removes {self.share.spell(100, '.1f', '%')} of the exposure to the pressure."
+
+
+@dataclass(frozen=True)
+class ExposureChange(Finding):
+    share: Estimate
+
+    def __str__(self) -> str:
+        return f"Exposure to the pressure changes by {self.share.spell(100, '+.1f', '%')}."
+
+
+@dataclass(frozen=True)
+class LargestChange(Finding):
+    """`clear` says that its interval excludes zero. A clear change is preferred to a larger one that is not."""
+
+    zone: str
+    measure: Measure
+    change: Estimate
+    clear: bool
+
+    def __str__(self) -> str:
+        unit = UNITS[self.measure]
+        size = self.change.spell(unit.factor, "+.1f", " points")
+        kind = "clear change" if self.clear else "change"
+        words = f"The largest {kind} from the baseline is in {self.zone}: {size} {unit.words}."
+        if math.isfinite(self.change.low) and not self.clear:
+            words += " No zone's change is clear of the uncertainty."
+        return words
+
+
+@dataclass(frozen=True)
+class ForagingShift(Finding):
+    north_km: Estimate
+
+    def __str__(self) -> str:
+        return f"Foraging moves {self.north_km.spell(1, '+.0f', ' km')} northward."
+
+
+@dataclass(frozen=True)
+class FewReturn(Caution):
+    share: float
+
+    def __str__(self) -> str:
+        return f"Only {self.share:.1%} of simulated trips return; the time of the others is still counted."
+
+
+@dataclass(frozen=True)
+class LayerOftenMissing(Caution):
+    share: float
+
+    def __str__(self) -> str:
+        return f"Take care: a layer has no value at {self.share:.0%} of its readings, where its last value stands in."
+
+
+@dataclass(frozen=True)
+class CovariateOftenHeld(Caution):
+    share: float
+
+    def __str__(self) -> str:
+        return (
+            f"Take care: a covariate is outside its fitted range, and held at its edge, in {self.share:.0%} of "
+            "readings."
+        )
+
+
+@dataclass(frozen=True)
+class CrowdingAtBarrier(Caution):
+    def __str__(self) -> str:
+        return "Barred animals keep their goals, so they gather along the barrier; real ones might go elsewhere."
+
+
+@dataclass(frozen=True)
+class ScenarioChanges(Finding):
+    scenario: str
+    changes: list[Finding]
+
+    def __str__(self) -> str:
+        return f"Scenario '{self.scenario}': {' '.join(sentences(self.changes))}"
+
+    def record(self) -> Summary:
+        return super().record() | {"changes": [change.record() for change in self.changes]}
+
+
+# Which zone leads
+
+
+@dataclass(frozen=True)
+class LeadingZone(Finding):
+    """`observed` is the tracks' own figure, or NaN."""
+
+    zone: str
+    measure: Measure
+    share: Estimate
+    observed: float
+    zones: int
+
+    def __str__(self) -> str:
+        unit = UNITS[self.measure]
+        verb = "ranks first, with" if self.zones > 1 else "has"
+        words = f"{self.zone} {verb} {self.share.spell(unit.factor, '.1f', '%')} {unit.words}."
+        if math.isfinite(self.observed):
+            words += f" The tracks themselves give {unit.factor * self.observed:.1f}%."
+        return words
+
+
+@dataclass(frozen=True)
+class ChanceFirst(Finding):
+    """`rivals` are the zones that are not clearly behind the leader."""
+
+    chance: float
+    rivals: list[str]
+
+    def __str__(self) -> str:
+        words = f"It comes first in {self.chance:.0%} of replicates."
+        if not self.rivals:
+            return f"{words} It is clearly ahead of every other zone."
+        named = ", ".join(self.rivals[:NAMED_ZONES])
+        if len(self.rivals) > NAMED_ZONES:
+            named += f" and {len(self.rivals) - NAMED_ZONES} more"
+        return f"{words} The data cannot separate it from {named}."
+
+
+@dataclass(frozen=True)
+class SeasonOfUse(Finding):
+    share: float
+    start: datetime.date
+    end: datetime.date
+
+    def __str__(self) -> str:
+        return f"{self.share:.0%} of its use falls between {_day_and_month(self.start)} and {_day_and_month(self.end)}."
+
+
+@dataclass(frozen=True)
+class UnlikeTracks(Caution):
+    zones: list[str]
+
+    def __str__(self) -> str:
+        return (
+            f"Take care: the model does not reproduce the tracks in {', '.join(self.zones[:NAMED_ZONES])}, where their "
+            "own share lies far outside its interval. Check it with haulout validate before relying on it."
+        )
+
+
+@dataclass(frozen=True)
+class TripsRepeat(Finding):
+    start: datetime.date
+    end: datetime.date
+
+    def __str__(self) -> str:
+        return (
+            f"All this assumes that animals repeat their trips from {_day_and_month(self.start)} to "
+            f"{_day_and_month(self.end)}."
+        )
+
+
+# The study as a whole
+
+
+@dataclass(frozen=True)
+class NoInterval(Caution):
+    animals: int
+
+    def __str__(self) -> str:
+        return (
+            f"There is no population interval: {counted(self.animals, 'tagged animal')} cannot show how animals "
+            f"differ, which takes at least {FEWEST_ANIMALS}. The figures describe those animals only."
+        )
+
+
+@dataclass(frozen=True)
+class FewReplicates(Caution):
+    replicates: int
+
+    def __str__(self) -> str:
+        return f"With only {self.replicates} replicates, the intervals are rough and too narrow. Use 200."
+
+
+@dataclass(frozen=True)
+class RunsReused(Finding):
+    """Made only if the folder held earlier runs, so none reused means that they were stale."""
+
+    runs: int
+
+    def __str__(self) -> str:
+        if self.runs:
+            return f"{self.runs} finished replicates were reused."
+        return "The inputs or settings had changed, so no earlier replicate was reused."
+
+
+def _day_and_month(date: datetime.date) -> str:
+    return f"{date.day} {date:%B}"

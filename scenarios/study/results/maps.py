@@ -1,0 +1,80 @@
+"""A study's maps, built up one run at a time."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from haulout.scenarios.study.plan import Plan
+from haulout.scenarios.study.store import Store
+from haulout.simulator.results.maps import MapVariable, enclosing_share, utilisation_dataset, utilisation_variables
+
+if TYPE_CHECKING:
+    import xarray
+
+MONTH_DAYS = np.array([31, 28.25, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
+CORE_SHARE = 0.5
+
+
+def run_density(plan: Plan, store: Store, run: int, scenario: int) -> np.ndarray:
+    """One run's share of time per km², by flat cell."""
+    cells, state_days = store.get(run, scenario, "cells", "state_days").values()
+    days = state_days.sum(axis=1)
+    density = np.zeros(plan.grid.nx * plan.grid.ny, "f4")
+    density[cells] = days / days.sum(dtype=float) / plan.grid.cell_area[cells // plan.grid.nx, 0]
+    return density
+
+
+def scenario_maps(plan: Plan, store: Store, scenario: int) -> "xarray.Dataset":
+    """The steady runs' mean map, its spread over resampled animals, and its change from the baseline."""
+    simulator = list(plan.scenarios.values())[scenario].first_simulator
+    month_days, state_days = _mean_days(plan, store, scenario)
+    variables = utilisation_variables(simulator.ocean, month_days, state_days)
+    if plan.sized:
+        area = plan.grid.cell_area.ravel()
+        yearly = state_days.sum(axis=1) / area / MONTH_DAYS.sum()
+        monthly = month_days.T / area / MONTH_DAYS[:, None]
+        variables["animals"] = MapVariable(yearly, "animals per km2, mean over the year", "km-2")
+        variables["animals_by_month"] = MapVariable(monthly, "animals per km2, mean over the month", "km-2", ("month",))
+    if scenario:
+        baseline = utilisation_variables(simulator.ocean, *_mean_days(plan, store, 0))
+        change = variables["density"].values - baseline["density"].values
+        variables["density_change"] = MapVariable(change, "density less the baseline's", "km-2")
+    if plan.resampled:
+        variables |= _uncertainty(plan, store, scenario)
+    return utilisation_dataset(plan.grid, variables, simulator.model.states)
+
+
+def _mean_days(plan: Plan, store: Store, scenario: int) -> tuple[np.ndarray, np.ndarray]:
+    """The steady runs' animal-days, by (cell, month) and by (cell, state)."""
+    cells = plan.grid.nx * plan.grid.ny
+    month_days = np.zeros((cells, len(MONTH_DAYS)), "f4")
+    state_days = np.zeros((cells, store.get_one(0, scenario, "state_days").shape[1]), "f4")
+    for run in range(plan.steady):
+        stored = store.get(run, scenario, "cells", "month_days", "state_days")
+        month_days[stored["cells"]] += stored["month_days"] / plan.steady
+        state_days[stored["cells"]] += stored["state_days"] / plan.steady
+    return month_days, state_days
+
+
+def _uncertainty(plan: Plan, store: Store, scenario: int) -> dict[str, MapVariable]:
+    """How the map varies over the runs that resample animals."""
+    area = plan.grid.cell_area.ravel()
+    total, squares, in_core, above_baseline = np.zeros((4, len(area)))
+    for run in plan.runs[plan.steady :]:
+        density = run_density(plan, store, run, scenario)
+        used = np.flatnonzero(density > 0)
+        total[used] += density[used]
+        squares[used] += np.square(density[used], dtype=float)
+        in_core[used] += enclosing_share(density[used], area[used]) < CORE_SHARE
+        if scenario:
+            above_baseline[used] += density[used] > run_density(plan, store, run, 0)[used]
+    count = plan.resampled
+    spread = np.sqrt(np.maximum(squares - total**2 / count, 0) / (count - 1))
+    variables = {
+        "density_sd": MapVariable(spread, "standard deviation of density over resampled animals", "km-2"),
+        "core_chance": MapVariable(in_core / count, "share of replicates with the cell in the 50% area", "1"),
+    }
+    if scenario:
+        meaning = "share of replicates with density above the baseline's"
+        variables["increase_chance"] = MapVariable(above_baseline / count, meaning, "1")
+    return variables

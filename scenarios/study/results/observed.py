@@ -1,0 +1,55 @@
+"""What the tagged animals themselves did in each zone."""
+
+import numpy as np
+import pandas as pd
+
+from haulout.inference.model.fitted import Model
+from haulout.inference.preparation.preparing import Prepared
+from haulout.landscapes.vectors.zones import Zones
+from haulout.simulator.population.departures import one_season
+from haulout.simulator.results.visits import EVENTS
+from haulout.support.times import days_since_1970
+
+
+def observed_visits(
+    prepared: Prepared, model: Model, zones: Zones, year: int | None, foraging: np.ndarray | None = None
+) -> pd.DataFrame:
+    """For each trip and zone: steps inside it, and first and last days there, on the simulated season's dates."""
+    tracks = prepared.tracks
+    trips = prepared.trips
+    trip = tracks.groupby(["animal_id", "trip_id"], sort=False).ngroup().to_numpy()
+    days = days_since_1970(tracks["time"]) - days_since_1970(trips["start"])[trip]
+    days = np.where(trips["departed"].to_numpy()[trip], days, np.nan)
+    foraging = np.zeros(len(tracks), bool) if foraging is None else foraging & tracks["lon"].notna().to_numpy()
+    departures = one_season(model, year)[0]
+    contained = zones.contain(tracks["lon"].to_numpy(), tracks["lat"].to_numpy())
+    tables = []
+    for name, inside in zip(zones.names, contained, strict=True):
+        days_inside = pd.Series(np.where(inside, days, np.nan)).groupby(trip)
+        table = {
+            "zone": name,
+            "animal_id": trips["animal_id"],
+            "steps": np.bincount(trip, inside),
+            "all_steps": trips["positions"],
+            "forage_steps": np.bincount(trip, inside & foraging),
+            "all_forage_steps": np.bincount(trip, foraging),
+            "arrival_days": days_inside.min(),
+            "departure_days": days_inside.max(),
+            "arrival_date": departures + days_inside.min(),
+            "departure_date": departures + days_inside.max(),
+        }
+        tables.append(pd.DataFrame(table))
+    return pd.concat(tables, ignore_index=True)
+
+
+def observed_figures(visits: pd.DataFrame, step_days: float) -> pd.DataFrame:
+    """The tracks' own figures by zone. Each animal counts equally in the shares."""
+    visits = visits.assign(visited=visits["steps"] > 0, residence_days=visits["steps"] * step_days)
+    animals = visits.groupby(["zone", "animal_id"], sort=False)
+    shares = {
+        "time_share": animals["steps"].sum() / animals["all_steps"].sum(),
+        "forage_share": animals["forage_steps"].sum() / animals["all_forage_steps"].sum(),
+        "visit_share": animals["visited"].mean(),
+    }
+    timing = visits[visits["visited"]].groupby("zone")[list(EVENTS)].median()
+    return pd.DataFrame(shares).groupby("zone", sort=False).mean().join(timing.add_suffix("_median"))

@@ -1,0 +1,182 @@
+"""The results of a study."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from haulout.inference.fitting.fit import Fit
+from haulout.scenarios.study.batch import run_batch
+from haulout.scenarios.study.building import make_plan
+from haulout.scenarios.study.plan import OCEAN, Plan
+from haulout.scenarios.study.replicate import run_colonies
+from haulout.scenarios.study.results import tables
+from haulout.scenarios.study.results.conclusions import Conclusions
+from haulout.scenarios.study.results.findings import FewReplicates, NoInterval, RunsReused, ScenarioChanges
+from haulout.scenarios.study.results.maps import scenario_maps
+from haulout.scenarios.study.results.observed import observed_figures, observed_visits
+from haulout.scenarios.study.store import Store
+from haulout.scenarios.study.study_file import BASELINE, Study
+from haulout.simulator.results.simulation import Simulation
+from haulout.support.findings import Finding, Result, Summary, sentences
+
+if TYPE_CHECKING:
+    import xarray
+
+KEPT_TRACKS = 100
+KEPT_MAPS = 4  # scenarios' maps held in memory at once
+PRINTED_SCENARIOS = 8
+FEWEST_REPLICATES = 40  # With fewer, each end of a 95% interval rests on less than one of them.
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class StudyResults(Result):
+    """A study's tables, maps and findings.
+
+    In every table, `estimate` is the mean of the steady runs, which use the fit to all animals; `monte_carlo_error`
+    is its standard error; and `low` and `high` are percentiles over the replicates that resample animals.
+    """
+
+    plan: Plan
+    store: Store
+    fit: Fit | None
+    resumed: int
+
+    @property
+    def scenarios(self) -> list[str]:
+        return list(self.plan.scenarios)
+
+    @cached_property
+    def figures_by_run(self) -> tables.Figures:
+        return tables.figures_by_run(self.plan, self.store)
+
+    @cached_property
+    def comparison(self) -> pd.DataFrame:
+        """Every figure by scenario and zone. Dates are days since 1970, and are spelt out in the `_date` columns."""
+        return tables.comparison_table(self.plan, self.figures_by_run, self._observed())
+
+    @cached_property
+    def ranking(self) -> pd.DataFrame:
+        """The zones in order. `chance_first` is over resampled animals; `behind_first` says that the gap is clear."""
+        return tables.ranking_table(self.plan, self.figures_by_run)
+
+    @cached_property
+    def weekly(self) -> pd.DataFrame:
+        """Mean occupancy of each zone by week: animals if the colonies have sizes, and otherwise a share of them."""
+        return tables.weekly_table(self.plan, self.store)
+
+    @cached_property
+    def flows(self) -> pd.DataFrame:
+        """The share of animals that are in `to_zone` at some time after first reaching `from_zone`."""
+        return tables.flows_table(self.plan, self.store)
+
+    @cached_property
+    def overlap(self) -> pd.DataFrame:
+        """For each pair of colonies, the share of their maps that they have in common."""
+        return tables.overlap_table(self.plan, self.store)
+
+    def maps(self, scenario: str = BASELINE) -> "xarray.Dataset":
+        """A scenario's utilisation, its uncertainty and its change from the baseline."""
+        return self._maps(self.plan.number(scenario))
+
+    @cached_property
+    def _maps(self) -> Callable[[int], "xarray.Dataset"]:
+        return lru_cache(KEPT_MAPS)(partial(scenario_maps, self.plan, self.store))
+
+    def simulations(self, scenario: str = BASELINE) -> dict[str, Simulation]:
+        """By colony, the seals of a scenario's first steady run, with their trips, visits and tracks."""
+        plan = self.plan
+        plan.number(scenario)
+        planned = plan.scenarios[scenario]
+        if planned.closed_parts:  # These extra zones only measure the closure.
+            simulators = {colony: own.with_zones(plan.zones) for colony, own in planned.simulators.items()}
+            planned = replace(planned, simulators=simulators)
+        runs = run_colonies(plan, planned, plan.models[planned.model].model, 0, KEPT_TRACKS)
+        return {colony: Simulation(run, plan.study.seed) for colony, run in runs.items()}
+
+    def figures_of(self, scenario: str) -> pd.DataFrame:
+        """A scenario's rows of the comparison, by zone and figure."""
+        self.plan.number(scenario)
+        return self.comparison[self.comparison["scenario"] == scenario].set_index(["zone", "figure"])
+
+    def ranking_of(self, scenario: str) -> pd.DataFrame:
+        self.plan.number(scenario)
+        return self.ranking[self.ranking["scenario"] == scenario]
+
+    def changes(self, scenario: str) -> list[Finding]:
+        """How a scenario differs from the baseline."""
+        return self._conclusions(scenario).changes()
+
+    def conclusions(self, scenario: str = BASELINE) -> list[Finding]:
+        """All that is found of a scenario: its changes, and then its leading zone."""
+        conclusions = self._conclusions(scenario)
+        return conclusions.changes() + conclusions.standing()
+
+    def _conclusions(self, scenario: str) -> Conclusions:
+        return Conclusions(self.plan, scenario, self.figures_of(scenario), self.ranking_of(scenario))
+
+    def findings(self, scenario: str = BASELINE) -> list[str]:
+        """A scenario's answer in plain words."""
+        return sentences(self.conclusions(scenario))
+
+    @property
+    def interval_cautions(self) -> list[Finding]:
+        if not self.plan.resampled:
+            return [NoInterval(min(len(own.model.animals) for own in self.plan.models))]
+        return [FewReplicates(self.plan.resampled)] if self.plan.resampled < FEWEST_REPLICATES else []
+
+    @property
+    def headline(self) -> list[Finding]:
+        found = self.conclusions() + self.interval_cautions
+        found += [ScenarioChanges(name, self.changes(name)) for name in self.scenarios[1:][:PRINTED_SCENARIOS]]
+        if self.resumed or self.store.stale:
+            found.append(RunsReused(self.resumed))
+        return found
+
+    @property
+    def summary(self) -> Summary:
+        steps = tables.stacked(self.plan, lambda run, scenario: self.store.get_one(run, scenario, "steps"))
+        summary: Summary = {
+            "title": self.plan.study.title,
+            "scenarios": self.scenarios,
+            "replicates": self.plan.resampled,
+            "steady_runs": self.plan.steady,
+            "replicates_reused": self.resumed,
+            "seal_steps": int(steps.sum()),
+            "findings": {name: self.findings(name) for name in self.scenarios},
+        }
+        if self.fit:
+            summary["log_likelihood"] = self.fit.log_likelihood
+            summary["n_parameters"] = self.fit.n_parameters
+            summary["verdict"] = self.fit.verdict
+        return summary
+
+    @property
+    def main_table(self) -> pd.DataFrame:
+        return self.ranking
+
+    def _observed(self) -> pd.DataFrame:
+        """The tracks' own figures, by zone."""
+        plan = self.plan
+        trips = plan.models[0].model.observed.query("complete")
+        medians = {"trip_days_median": trips["duration_days"].median(), "range_km_median": trips["range_km"].median()}
+        overall = pd.DataFrame(medians, [OCEAN])
+        if not (self.fit and self.fit.prepared and len(plan.zones)):
+            return overall
+        model = self.fit.model
+        foraging = (self.fit.states["state"] == model.spec.forage).to_numpy()
+        visits = observed_visits(self.fit.prepared, model, plan.zones, plan.study.departures.year, foraging)
+        by_zone = observed_figures(visits, model.step)
+        if plan.simulators[0].departures.repeat:  # A tagged trip's visits cannot stand beside a whole season's.
+            by_zone = by_zone[["time_share", "forage_share"]]
+        return pd.concat([by_zone, overall])
+
+
+def run_study(study: Study, folder: Path | None, threads: int | None, scheduler: str | None) -> StudyResults:
+    """Fit, simulate and resample. Finished runs are kept in `folder`, and reused from there."""
+    plan, fit = make_plan(study, threads)
+    store = Store(folder, plan)
+    return StudyResults(plan, store, fit, resumed=run_batch(plan, store, threads, scheduler))

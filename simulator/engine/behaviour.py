@@ -1,0 +1,161 @@
+"""One seal's choices under the fitted model: its state, its mean step, the pull on its heading, and the draw."""
+
+import math
+
+from haulout.inference.model import evaluation
+from haulout.inference.model.pose import map_position
+from haulout.inference.model.terms import colony, course
+from haulout.simulator.engine.arrays import TICKS, Movement, Seals, StudyArea, Tallies
+from haulout.simulator.engine.draws import DRAW_RANGE, bits, draw_gamma, draw_heading, halves
+from haulout.simulator.engine.lanes import Lane, new_odds
+from haulout.support.compiling import exp, inlined, pasted
+
+# Each step has this many pairs of random numbers set aside, so that no step's draws depend on how many another used.
+PAIRS = 16
+SWITCH_PAIR = 0  # for the switch, and for placing the step
+FIRST_STEP_PAIR = 1  # for a length and a heading; each attempt has its own
+REST_PAIR = PAIRS - 1  # for a zero step, and for the way it faces afterwards
+LEAST_PULL = 1e-9  # eastwards, which gives a sum of nothing a direction to draw about
+
+
+@inlined
+def random_pair(seal: Lane, pair: int) -> tuple[int, int]:
+    return halves(bits(seal["key"], PAIRS * seal["steps"] + pair))
+
+
+@inlined
+def begin_step(area: StudyArea, seal: Lane) -> None:
+    seal["switch_draw"], seal["place_draw"] = random_pair(seal, SWITCH_PAIR)
+    seal["x"], seal["y"] = map_position(seal, area.environment)
+
+
+@inlined
+def take_on_state(movement: Movement, seal: Lane) -> None:
+    """Copy into a seal's lane what holds for as long as it stays in its state."""
+    state = movement.states[seal["state"]]
+    seal["persistence"] = state["persistence"]
+    seal["turn"] = state["turn"]
+    seal["away"] = state["away"]
+    seal["bearing"] = state["bearing"]
+    seal["reach"] = state["reach"]
+    seal["switch_bound"] = state["switch_bound"]
+    seal["reads_terms"] = state["reads_terms"]
+    seal["mean_km"] = movement.predictors[seal["state"]]["at_means"]
+    seal["other_east"] = 0.0
+    seal["other_north"] = 0.0
+
+
+@inlined
+def may_switch(seal: Lane) -> bool:
+    """Only a low draw means a switch, so most steps need no covariates. A trip's first step keeps its first state."""
+    return seal["switch_draw"] < seal["switch_bound"] and seal["steps"] > 0
+
+
+@pasted
+def switch(movement: Movement, area: StudyArea, seals: Seals, tallies: Tallies, seal: Lane) -> None:
+    """Draw from the multinomial logit, in which staying has odds of 1."""
+    state = movement.states[seal["state"]]
+    first = state["first_switch"]
+    running_odds = new_odds()
+    total = 0.0
+    for k in range(first, state["end_switch"]):
+        total += _predict(movement, area, seals, tallies, seal, k, state["switch_ticks"])
+        running_odds[k - first] = total
+    drawn = (seal["switch_draw"] + 0.5) / DRAW_RANGE * (1 + total)
+    for k in range(first, state["end_switch"]):
+        if drawn < running_odds[k - first]:
+            seal["state"] = movement.predictors[k]["target"]
+            take_on_state(movement, seal)
+            return
+
+
+@pasted
+def read_terms(movement: Movement, area: StudyArea, seals: Seals, tallies: Tallies, seal: Lane) -> None:
+    """Find the mean step, and the pull of the directions other than the common ones. A missing one has no pull."""
+    state = movement.states[seal["state"]]
+    seal["mean_km"] = _predict(movement, area, seals, tallies, seal, seal["state"], TICKS)
+    total_east = 0.0
+    total_north = 0.0
+    for k in range(state["first_direction"], state["end_direction"]):
+        direction = movement.directions[k]
+        readings = tallies.readings[direction["term"]]
+        east, north = evaluation.direction(direction, seal, area.environment)
+        readings["all"] += TICKS
+        if math.isnan(east) or math.isnan(north):
+            readings["missing"] += TICKS
+        else:
+            total_east += direction["weight"] * east
+            total_north += direction["weight"] * north
+    seal["other_east"] = total_east
+    seal["other_north"] = total_north
+
+
+@inlined
+def _predict(
+    movement: Movement, area: StudyArea, seals: Seals, tallies: Tallies, seal: Lane, index: int, ticks: int
+) -> float:
+    """A mean step or a switch's odds. A covariate is held within its fitted range, and at its last value if missing."""
+    predictor = movement.predictors[index]
+    if predictor["first_slope"] == predictor["end_slope"]:
+        return predictor["at_means"]
+    values = seals.covariates[seal["row"]]
+    total = 0.0
+    for k in range(predictor["first_slope"], predictor["end_slope"]):
+        slope = movement.slopes[k]
+        term = slope["term"]
+        readings = tallies.readings[term]
+        readings["all"] += ticks
+        measured = evaluation.measure(slope, seal, area.environment)
+        if not math.isnan(measured):
+            values[term] = evaluation.transform(slope, measured)
+        elif slope["kind"] != evaluation.TRACK_COLUMN:
+            readings["missing"] += ticks
+        held = min(max(values[term], slope["low"]), slope["high"])
+        if held != values[term]:
+            readings["held"] += ticks
+        total += slope["weight"] * (held - slope["mean"])
+    return predictor["at_means"] * exp(total)
+
+
+@inlined
+def sum_directions(area: StudyArea, seal: Lane) -> None:
+    """The heading is drawn about this sum, whose length is the concentration."""
+    persistence = course.persistence(seal, area.environment)
+    turn = course.turn(seal, area.environment)
+    away = colony.away(seal, area.environment)
+    bearing = colony.bearing(seal, area.environment)
+    reach = colony.reach(seal, area.environment)
+    seal["pull_east"] = (
+        LEAST_PULL
+        + seal["other_east"]
+        + seal["persistence"] * persistence[0]
+        + seal["turn"] * turn[0]
+        + seal["away"] * away[0]
+        + seal["bearing"] * bearing[0]
+        + seal["reach"] * reach[0]
+    )
+    seal["pull_north"] = (
+        seal["other_north"]
+        + seal["persistence"] * persistence[1]
+        + seal["turn"] * turn[1]
+        + seal["away"] * away[1]
+        + seal["bearing"] * bearing[1]
+        + seal["reach"] * reach[1]
+    )
+
+
+@inlined
+def draw_step(movement: Movement, seal: Lane, attempt: int) -> None:
+    for_length, for_heading = random_pair(seal, FIRST_STEP_PAIR + attempt)
+    seal["step_km"] = seal["mean_km"] * draw_gamma(movement.gamma, seal["state"], for_length)
+    seal["step_east"], seal["step_north"] = draw_heading(
+        movement.von_mises, seal["pull_east"], seal["pull_north"], for_heading
+    )
+
+
+@inlined
+def rests(movement: Movement, seal: Lane) -> bool:
+    """Whether this step has length zero."""
+    if not movement.has_zero_steps:
+        return False
+    return random_pair(seal, REST_PAIR)[0] < movement.states[seal["state"]]["zero_chance"] * DRAW_RANGE

@@ -1,0 +1,109 @@
+"""Counting each step's time: on the map, in the zones, and against any pressure."""
+
+import math
+
+import numpy as np
+
+from haulout.landscapes.rasters.fields import value_at
+from haulout.simulator.engine import crossings
+from haulout.simulator.engine.arrays import AT_SEA, LEFT_GRID, NO_PRESSURE, TICKS, Movement, Seals, StudyArea, Tallies
+from haulout.simulator.engine.crossings import Ledger
+from haulout.simulator.engine.draws import DRAW_RANGE
+from haulout.simulator.engine.lanes import Lane
+from haulout.support.compiling import inlined, pasted
+
+
+@inlined
+def place_on_map(movement: Movement, area: StudyArea, seal: Lane) -> None:
+    """Find the step's end, and a random point along it. Counting it there maps time without bias on any cells."""
+    environment = area.environment
+    height, width = area.clearance_km.shape
+    x = (seal["lon"] + seal["lon_change"] - environment.west) * environment.cells_per_lon
+    y = (seal["lat"] + seal["lat_change"] - environment.south) * environment.cells_per_lat
+    seal["new_x"] = x
+    seal["new_y"] = y
+    seal["on_grid"] = (x >= 0) & (x < width) & (y >= 0) & (y < height)
+
+    share = (seal["place_draw"] + 0.5) / DRAW_RANGE
+    seal["counted_share"] = share
+    seal["counted_x"] = seal["x"] + share * (x - seal["x"])
+    seal["counted_y"] = seal["y"] + share * (y - seal["y"])
+    column = np.floor(seal["counted_x"])
+    column += width * (column < 0) - width * (column >= width)  # over the seam of a global grid, without a branch
+    seal["counted_cell"] = np.int64(np.floor(seal["counted_y"]) * width + column)
+    seal["counted_day"] = np.int64(seal["time"] + share * movement.step_days - area.first_day)
+
+
+@pasted
+def tally(movement: Movement, area: StudyArea, seals: Seals, tallies: Tallies, seal: Lane) -> None:
+    """Count a step. One that would leave the grid is not taken, and ends the trip."""
+    if not seal["on_grid"]:
+        if area.wraps and 0 <= seal["new_y"] < len(area.clearance_km):
+            seal["lon_change"] -= math.copysign(360, seal["lon_change"])
+        else:
+            seal["outcome"] = LEFT_GRID
+            seal["lon_change"] = 0.0
+            seal["lat_change"] = 0.0
+            return
+
+    row = np.uint64(seal["row"])
+    cell = np.uint64(seal["counted_cell"])
+    day = np.uint64(seal["counted_day"])
+    tallies.steps_by_month[cell, area.months[day]] += 1
+    tallies.steps_by_state[cell, seal["state"]] += 1
+    if seal["row"] < len(seals.tracks):
+        position = seals.tracks[row, seal["steps"]]
+        position["lon"] = seal["lon"]
+        position["lat"] = seal["lat"]
+        position["state"] = seal["state"]
+
+    exposure = 0
+    closed_exposure = 0
+    if area.pressure_field != NO_PRESSURE:
+        environment = area.environment
+        lon = environment.west + seal["counted_x"] / environment.cells_per_lon
+        lat = environment.south + seal["counted_y"] / environment.cells_per_lat
+        time = seal["time"] + seal["counted_share"] * movement.step_days
+        pressure = value_at(environment.fields, area.pressure_field, lon, lat, time)
+        if math.isnan(pressure):
+            seals.exposure[row]["unknown_steps"] += 1
+        else:
+            exposure = int(pressure * area.pressure_scale + 0.5)
+            closed_exposure = exposure * area.closed[day]
+
+    # Crossings come first, since they need the seal's totals as they stood when the step began.
+    line = seal["x"], seal["y"], seal["new_x"], seal["new_y"]
+    if len(area.zones.edges) and crossings.near_edge(area.zones, line):
+        ledger = _ledger(movement, area, seals, tallies, seal)
+        crossings.cross(area.zones, line, ledger, seal["state"], seal["counted_share"], exposure, closed_exposure)
+    seals.state_ticks[row, seal["state"]] += TICKS
+    if exposure:
+        seals.exposure[row]["total"] += exposure
+        seals.exposure[row]["closed"] += closed_exposure
+
+
+@inlined
+def settle_zones(movement: Movement, area: StudyArea, seals: Seals, tallies: Tallies, seal: Lane) -> None:
+    """Leave every zone when a trip ends, and look them up afresh when a seal has been put somewhere."""
+    if seal["placed"] or seal["outcome"] != AT_SEA:
+        ledger = _ledger(movement, area, seals, tallies, seal)
+        crossings.leave_all(ledger)
+        if seal["outcome"] == AT_SEA:
+            crossings.enter_all(area.zones, seal["x"], seal["y"], ledger)
+        seal["placed"] = 0
+
+
+@inlined
+def _ledger(movement: Movement, area: StudyArea, seals: Seals, tallies: Tallies, seal: Lane) -> Ledger:
+    return Ledger(
+        steps=seal["steps"],
+        departure=seal["departure"] - area.first_day,
+        step_days=movement.step_days,
+        visits=seals.visits[seal["row"]],
+        state_ticks=seals.state_ticks[seal["row"]],
+        exposure=seals.exposure[seal["row"]]["total"],
+        closed_exposure=seals.exposure[seal["row"]]["closed"],
+        zone_ticks=tallies.zone_ticks,
+        zone_exposure=tallies.zone_exposure,
+        occupancy=tallies.occupancy,
+    )

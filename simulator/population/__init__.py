@@ -1,0 +1,1 @@
+"""Setting a model in its ocean, and running many seals through the engine."""

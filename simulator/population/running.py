@@ -1,0 +1,90 @@
+"""Running many seals, in batches and on threads."""
+
+import itertools
+import math
+import zlib
+from collections.abc import Iterator
+
+import numpy as np
+
+from haulout.errors import check_count
+from haulout.simulator.engine.arrays import RETURNED, Tallies
+from haulout.simulator.engine.draws import bits
+from haulout.simulator.population.records import Records, Run, gather, records_of
+from haulout.simulator.population.simulator import Simulator
+from haulout.support.threads import in_threads, progress, thread_count
+
+SEALS_FOR_A_THREAD = 256  # Fewer would not repay the thread's own map.
+BATCH_SEALS = 2048  # Enough to keep the lanes full,
+BATCH_VALUES = 2_000_000  # unless their visits and tracks would take more room than this.
+
+
+def seal_keys(seed: int, stream: str, seals: np.ndarray, trip: int = 0) -> np.ndarray:
+    """The key of each seal's random numbers. It depends on nothing but these arguments."""
+    root = np.random.SeedSequence([seed, zlib.crc32(stream.encode()), trip]).generate_state(1, np.uint64)
+    return bits(root, seals.astype(np.uint64))
+
+
+def check_size(simulator: Simulator, seals: int, tracks: int) -> None:
+    """Refuse a run whose trips or kept tracks would pass their limits."""
+    departures = simulator.departures
+    trips_each = 1 + (np.ptp(departures.season) / departures.cycle_days if departures.repeat else 0)
+    steps_each = np.mean([trip.duration_days for trip in simulator.model.trips]) / simulator.model.step
+    check_count("trips", seals * trips_each, "Simulate fewer seals or a shorter season.")
+    check_count("stored positions", min(tracks, seals) * trips_each * steps_each, "Keep fewer tracks.", least=0)
+
+
+def run_seals(
+    simulator: Simulator, seals: int, seed: int, *, stream: str = "", tracks: int = 0, threads: int | None = None
+) -> Run:
+    """Move seals until every trip has ended. Runs with different `stream`s have independent random numbers."""
+    check_size(simulator, seals, tracks)
+    threads = min(thread_count(threads), math.ceil(seals / SEALS_FOR_A_THREAD))
+    size = min(_batch_size(simulator, tracks), math.ceil(seals / threads))
+    firsts = iter(range(0, seals, size))  # Shared, so that each thread takes the next batch when it is free.
+    batches: dict[int, list[Records]] = {}
+
+    with progress("Moving seals", seals) as done:
+
+        def work(_: int) -> Tallies:
+            tallies = simulator.new_tallies()
+            for first in firsts:
+                numbers = np.arange(first, min(first + size, seals))
+                batches[first] = list(_season(simulator, numbers, seed, stream, tracks, tallies))
+                done(len(numbers))
+            return tallies
+
+        try:
+            tallies = in_threads(work, range(threads), threads)
+        finally:
+            list(firsts)  # After an interrupt, this leaves the threads nothing more to do.
+    return gather([records for first in sorted(batches) for records in batches[first]], tallies)
+
+
+def _batch_size(simulator: Simulator, tracks: int) -> int:
+    values_each = 1 + len(simulator.zones)
+    if min(tracks, BATCH_SEALS) * simulator.movement.most_steps > BATCH_VALUES:
+        values_each += simulator.movement.most_steps
+    return min(BATCH_SEALS, BATCH_VALUES // values_each)
+
+
+def _season(
+    simulator: Simulator, numbers: np.ndarray, seed: int, stream: str, tracks: int, tallies: Tallies
+) -> Iterator[Records]:
+    """Each round of trips that some seals make."""
+    departures = simulator.departures
+    keys = seal_keys(seed, stream, numbers)
+    tagged, days = departures.first_trips(keys)
+    first_days = days
+    for trip in itertools.count():
+        seals = simulator.launch(keys, tagged, days, kept_tracks=int((numbers < tracks).sum()))
+        simulator.advance(seals, tallies, range(len(numbers)))
+        yield records_of(simulator, seals, numbers, trip, tagged, first_days)
+        if not departures.repeat:
+            return
+        keys = seal_keys(seed, stream, numbers, trip + 1)
+        tagged, days = departures.later_trips(keys, tagged, seals.now["time"])
+        again = (seals.now["outcome"] == RETURNED) & (days <= departures.season[1])
+        if not again.any():
+            return
+        numbers, keys, tagged, days, first_days = (own[again] for own in (numbers, keys, tagged, days, first_days))

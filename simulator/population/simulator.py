@@ -1,0 +1,116 @@
+"""A model in its study area, ready to take seals."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from haulout.errors import check_count
+from haulout.inference.model.fitted import Model
+from haulout.inference.model.pose import set_course, set_position
+from haulout.landscapes.ocean.ocean import Ocean
+from haulout.landscapes.vectors.zones import Zones
+from haulout.options.groups import DepartureOptions
+from haulout.simulator.engine import arrays
+from haulout.simulator.engine.arrays import Movement, Seals, StudyArea, Tallies
+from haulout.simulator.engine.draws import uniform
+from haulout.simulator.engine.step import advance
+from haulout.simulator.population.departures import Departures, Draw, choose
+from haulout.simulator.population.movement_tables import movement_tables, term_names, trip_covariates
+from haulout.simulator.population.study_area import Pressure, StudyAreas
+from haulout.support.times import MONTHS
+
+LIMIT_IN_TRIPS = 5  # The default time limit, in lengths of the longest fitted trip.
+
+
+@dataclass(frozen=True, eq=False)
+class Simulator:
+    """`movement` and `area` are what the engine reads. The seals never change a simulator, so threads can share one."""
+
+    model: Model
+    ocean: Ocean
+    zones: Zones
+    departures: Departures
+    movement: Movement
+    area: StudyArea
+    trip_covariates: np.ndarray
+
+    @classmethod
+    def build(
+        cls,
+        model: Model,
+        ocean: Ocean,
+        options: DepartureOptions,
+        *,
+        zones: Zones | None = None,
+        pressure: Pressure | None = None,
+        max_days: float | None = None,
+        areas: StudyAreas | None = None,
+    ) -> "Simulator":
+        """Load the layers for the season. Simulators built with the same `areas` share what they can."""
+        covariates = trip_covariates(model)
+        departures = Departures.of(model, DepartureOptions.within(options))
+        max_days = max_days or LIMIT_IN_TRIPS * max(trip.duration_days for trip in model.trips)
+        most_steps = math.ceil(max_days / model.step - 1e-9)  # Rounding must not add a step to a whole number of them.
+        check_count("steps in a trip", most_steps, "Set a shorter time limit.")
+        zones = zones or Zones()
+        area = (areas or StudyAreas()).build(departures, ocean, zones, pressure, most_steps * model.step)
+        return cls(model, ocean, zones, departures, movement_tables(model, most_steps), area, covariates)
+
+    def with_fit(self, refit: Model) -> "Simulator":
+        """The same ocean, layers and season under another fit to the same trips."""
+        model = refit.changed(place=self.model.place, layers=self.model.layers)
+        movement = movement_tables(model, self.movement.most_steps)
+        return replace(self, model=model, departures=self.departures.with_fit(model), movement=movement)
+
+    def with_zones(self, zones: Zones) -> "Simulator":
+        return replace(self, zones=zones, area=self.area._replace(zones=zones.index(self.ocean.grid)))
+
+    def new_tallies(self) -> Tallies:
+        cells = self.area.clearance_km.size
+        states = len(self.model.states)
+        zones = len(self.zones)
+        return Tallies(
+            steps_by_month=np.zeros((cells, MONTHS), np.uint32),
+            steps_by_state=np.zeros((cells, states), np.uint32),
+            zone_ticks=np.zeros((zones, states), np.int64),
+            zone_exposure=np.zeros(zones, arrays.EXPOSURE),
+            occupancy=np.zeros((zones, len(self.area.months)), arrays.OCCUPANCY),
+            readings=np.zeros(len(term_names(self.model)), arrays.READINGS),
+        )
+
+    def launch(self, keys: np.ndarray, trips: np.ndarray, days: np.ndarray, kept_tracks: int) -> Seals:
+        """Seals at the colony's coast, about to leave on `days`. Each takes after one of the tagged `trips`."""
+        first, last = self.departures.season
+        assert first <= days.min() <= days.max() <= last + 1e-6, "The engine does not check its calendar's bounds."
+        first_states = self.model.parts.first_state.departure_chances(self.model.coefficients)
+        now = np.zeros(len(keys), arrays.SEAL)
+        now["key"] = keys
+        now["departure"] = days
+        now["time"] = days
+        now["departure_day"] = days - self.departures.season_start
+        now["farthest"] = 1
+        now["state"] = choose(first_states, uniform(keys, Draw.STATE))
+        now["reach_km"] = self.departures.reaches_km(keys, trips)
+        bearings = self.departures.bearings(keys, trips)
+        set_course(now, heading=bearings, bearing=bearings)
+        self.put(now, *self.ocean.starts[np.rint(np.degrees(bearings)).astype(int) % 360].T)
+        return Seals(
+            now=now,
+            words=now.view(np.int64).reshape(len(now), -1),
+            covariates=self.trip_covariates[trips],
+            state_ticks=np.zeros((len(now), len(self.model.states)), np.int64),
+            exposure=np.zeros(len(now), arrays.EXPOSURE),
+            visits=np.zeros((len(now), len(self.zones)), arrays.VISIT),
+            tracks=np.zeros((kept_tracks, self.movement.most_steps), arrays.POSITION),
+        )
+
+    def put(self, now: np.ndarray, lon: ArrayLike, lat: ArrayLike) -> None:
+        """Put seals somewhere, in no time."""
+        set_position(now, self.model.site.lon, self.ocean.grid.west, lon, lat)
+        now["placed"] = 1
+
+    def advance(self, seals: Seals, tallies: Tallies, rows: range, until: float = np.inf) -> None:
+        """Move some of the seals through every step that begins before a day."""
+        advance(self.movement, self.area, seals, tallies, rows.start, rows.stop, until)

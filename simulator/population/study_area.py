@@ -1,0 +1,105 @@
+"""The ocean, layers, zones and calendar of a season, as the arrays that the engine reads."""
+
+import math
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from haulout.errors import HauloutError
+from haulout.inference.model.place import Place
+from haulout.inference.model.pose import Environment
+from haulout.landscapes.ocean.ocean import Ocean
+from haulout.landscapes.rasters.fields import Fields
+from haulout.landscapes.rasters.layers import Layer
+from haulout.landscapes.rasters.loading import check_dates
+from haulout.landscapes.rasters.raster import Raster
+from haulout.landscapes.sphere import RADIUS_KM
+from haulout.landscapes.vectors.edges import EdgeIndex
+from haulout.landscapes.vectors.zones import Zones
+from haulout.simulator.engine.arrays import NO_PRESSURE, StudyArea
+from haulout.simulator.engine.travel import SMALL_ANGLE
+from haulout.simulator.population.departures import Departures
+from haulout.support.times import MONTHS
+
+PRESSURE_STEPS = 2**24  # The highest pressure is counted as this, which keeps all seven of its digits.
+
+
+@dataclass(frozen=True)
+class Pressure:
+    """Something that seals are exposed to. `closed` tells which of an array of dates lie in a closure."""
+
+    layer: Layer | Raster
+    closed: Callable[[np.ndarray], np.ndarray] | None = None
+
+
+@dataclass(frozen=True)
+class StudyAreas:
+    """Builds study areas on one grid, which hold the layers and zone edges that they have in common only once."""
+
+    _environments: dict[Hashable, Environment] = field(default_factory=dict)
+    _edges: dict[Zones, EdgeIndex] = field(default_factory=dict)
+
+    def build(
+        self, departures: Departures, ocean: Ocean, zones: Zones, pressure: Pressure | None, longest_days: float
+    ) -> StudyArea:
+        """The study area for trips that leave as `departures` say, and last up to `longest_days`."""
+        model = departures.model
+        named: list[tuple[str, Layer | Raster]] = list(model.layers.items())
+        if pressure:
+            named.append(("pressure", pressure.layer))
+        first = math.floor(departures.season[0])
+        last = departures.season[1] + longest_days
+        environment = self._environment(model.site, ocean, [layer for _, layer in named], (first, last))
+        for number, (name, _) in enumerate(named, 1):
+            _check_dated(environment.fields, number, name, departures, longest_days)
+        if zones not in self._edges:
+            self._edges[zones] = zones.index(ocean.grid)
+
+        calendar = np.arange(first, math.floor(last) + 2).astype("M8[D]")
+        poleward_lat = np.abs(ocean.grid.lat) + ocean.grid.dlat / 2
+        small_km = SMALL_ANGLE * RADIUS_KM * np.cos(np.radians(poleward_lat))
+        return StudyArea(
+            environment=environment,
+            surface=ocean.surface,
+            clearance_km=np.minimum(ocean.clearance_km, small_km[:, None], dtype="f4"),
+            wraps=ocean.grid.wraps,
+            zones=self._edges[zones],
+            first_day=float(first),
+            months=(calendar.astype("M8[M]").astype(int) % MONTHS).astype(np.uint8),
+            closed=pressure.closed(calendar) if pressure and pressure.closed else np.zeros(len(calendar), bool),
+            pressure_field=len(named) if pressure else NO_PRESSURE,
+            pressure_scale=_pressure_scale(environment.fields, len(named)) if pressure else 1.0,
+        )
+
+    def _environment(
+        self, place: Place, ocean: Ocean, layers: list[Layer | Raster], days: tuple[float, float]
+    ) -> Environment:
+        sources = tuple((repr(layer), id(layer.data)) if isinstance(layer, Layer) else id(layer) for layer in layers)
+        key = ocean, sources, days if layers else None
+        if key not in self._environments:
+            self._environments[key] = place.environment(ocean, layers, days)
+        return self._environments[key]
+
+
+def _check_dated(fields: Fields, number: int, name: str, departures: Departures, longest_days: float) -> None:
+    """A dated layer must cover trips as long as the fitted ones. A few stragglers may outlast it."""
+    layer = fields.table[number]
+    if layer["repeats"] or not np.isfinite(layer["time"]["low"]):
+        return
+    if not (departures.options.year or departures.options.departure):
+        raise HauloutError(f"The layer '{name}' is dated, so name the year to simulate.")
+    lengths = np.minimum(departures.model.observed["duration_days"], longest_days)
+    if departures.repeat:
+        end = departures.season[1] + lengths.median()
+    else:
+        end = (departures.days + lengths)[departures.dated].max()
+    check_dates(fields, number, name, departures.season[0], end, "The simulated trips")
+
+
+def _pressure_scale(fields: Fields, number: int) -> float:
+    values = fields.values_of(number)
+    if np.fmin.reduce(values) < 0:
+        raise HauloutError("The pressure has values below zero. It must be an amount, such as hours of fishing.")
+    highest = float(np.fmax.reduce([np.fmax.reduce(values), fields.table[number]["fill"], 0]))
+    return PRESSURE_STEPS / (highest or 1)

@@ -1,0 +1,117 @@
+"""What a simulation says about itself."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+from haulout.support.findings import Caution, Finding, counted
+from haulout.support.times import spell_duration
+
+ALIKE = 0.25  # Medians further apart than this share of the observed one are said to differ.
+
+
+@dataclass(frozen=True)
+class TripsMade(Finding):
+    seals: int
+    trips: int
+    returned: int
+
+    def __str__(self) -> str:
+        share = math.floor(1e4 * self.returned / self.trips) / 1e4  # Rounded down, so that 100% means all.
+        return (
+            f"{counted(self.seals, 'simulated seal')} made {counted(self.trips, 'trip')}, of which "
+            f"{share:.2%} returned."
+        )
+
+
+@dataclass(frozen=True)
+class AreasUsed(Finding):
+    half_km2: float
+    most_km2: float
+
+    def __str__(self) -> str:
+        half, most = (float(f"{km2:.3g}") for km2 in (self.half_km2, self.most_km2))
+        return f"Half of the time at sea is spent in {half:,.0f} km², and 95% in {most:,.0f} km²."
+
+
+@dataclass(frozen=True)
+class MostUsedZone(Finding):
+    zone: str
+    time_share: float
+    visit_share: float
+
+    def __str__(self) -> str:
+        return (
+            f"The most used zone is {self.zone}, with {self.time_share:.1%} of time; {self.visit_share:.0%} of seals "
+            "visit it."
+        )
+
+
+@dataclass(frozen=True)
+class FewCompleteTrips(Caution):
+    complete: int
+    trips: int
+
+    def __str__(self) -> str:
+        return (
+            f"Only {self.complete} of the {counted(self.trips, 'observed trip')} "
+            f"{'was' if self.complete == 1 else 'were'} seen from departure to return. Simulated seals all head home "
+            "in the end, so their trips may differ from the real ones."
+        )
+
+
+@dataclass(frozen=True)
+class MedianTrip(Finding):
+    """Lengths are in days, and ranges in km."""
+
+    measure: Literal["length", "range"]
+    simulated: float
+    observed: float
+
+    @property
+    def caution(self) -> bool:
+        return not abs(self.simulated - self.observed) <= ALIKE * self.observed
+
+    def __str__(self) -> str:
+        spell = spell_duration if self.measure == "length" else "{:,.0f} km".format
+        ending = ": the simulated trips differ from the observed." if self.caution else "."
+        return (
+            f"Median trip {self.measure} is {spell(self.simulated)}, against {spell(self.observed)} in observed "
+            f"complete trips{ending}"
+        )
+
+
+@dataclass(frozen=True)
+class TripsLost(Caution):
+    outcomes: dict[str, int]
+
+    def __str__(self) -> str:
+        counts = "; ".join(f"{outcome}: {count:,}" for outcome, count in self.outcomes.items())
+        return f"Trips that did not return, whose time at sea is still counted ({counts})."
+
+
+@dataclass(frozen=True)
+class StepsAtCoasts(Finding):
+    slide_share: float
+    wait_share: float
+
+    def __str__(self) -> str:
+        return f"Seals slid along a coast on {self.slide_share:.2%} of steps and waited on {self.wait_share:.2%}."
+
+
+@dataclass(frozen=True)
+class ReadingsHeld(Finding):
+    shares: dict[str, float]
+
+    def __str__(self) -> str:
+        terms = ", ".join(f"{term} ({share:.1%})" for term, share in self.shares.items())
+        return f"Share of readings held at the edge of the fitted range: {terms}."
+
+
+@dataclass(frozen=True)
+class ReadingsMissing(Finding):
+    shares: dict[str, float]
+
+    def __str__(self) -> str:
+        terms = ", ".join(f"{term} ({share:.2%})" for term, share in self.shares.items())
+        return f"Share of readings with no value, where the last value stood in or there was no pull: {terms}."

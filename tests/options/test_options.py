@@ -1,0 +1,94 @@
+import datetime
+import inspect
+
+import numpy as np
+import pytest
+from builders import COLONY, simulate, toy_model, toy_tracks
+
+import haulout
+from haulout import HauloutError, cli
+from haulout.options.groups import DepartureOptions
+from haulout.scenarios.study.study_file import Study
+
+
+@pytest.mark.parametrize(
+    ("function", "keyword", "nearest"),
+    [
+        (haulout.prepare, "radius", "radius_km"),
+        (haulout.fit, "bootstraps", "bootstrap"),
+        (haulout.classify, "epsilom", "epsilon"),
+        (haulout.simulate, "date", "departure"),
+        (haulout.validate, "seal", "seals"),
+        (haulout.run, "thread", "threads"),
+        (haulout.demo, "examples", "example"),
+        (haulout.SealModel, "cell_size_km", "cell_km"),
+        (haulout.download_kerguelen, "uri", "url"),
+        (haulout.plots.utilisation, "moth", "month"),
+    ],
+)
+def test_an_unknown_keyword_gets_its_nearest_match(function, keyword, nearest):
+    with pytest.raises(HauloutError, match=f"Unknown option '{keyword}'. Did you mean '{nearest}'"):
+        function("never read", **{keyword: 0})
+
+
+@pytest.mark.parametrize("name", haulout.plots.__all__)
+def test_every_plot_names_an_unknown_keyword(name):
+    with pytest.raises(HauloutError, match="Unknown option 'colour'"):
+        getattr(haulout.plots, name)(None, colour="red")
+
+
+def test_prepared_tracks_take_no_option_that_they_would_ignore():
+    prepared = haulout.prepare(toy_tracks(), COLONY)
+    with pytest.raises(HauloutError, match="Unknown option 'cell_km'"):
+        haulout.validate(prepared, cell_km=0)
+    with pytest.raises(HauloutError, match="already prepared"):
+        haulout.fit(prepared, step="12h")
+
+
+@pytest.mark.parametrize("name", cli.COMMANDS)
+def test_a_command_and_its_function_have_the_same_documented_options(name):
+    function = getattr(haulout, name)
+    keywords = list(inspect.signature(function).parameters)
+    assert [parameter.name for parameter in cli.app.commands[name].params] == keywords
+    assert all(f"\n{keyword}\n    " in function.__doc__ for keyword in keywords)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"seals": 0}, "seals: .* 1"),
+        ({"seals": 2.5}, "seals: .*integer"),
+        ({"seed": None}, "seed: .*integer"),
+        ({"threads": 0}, "threads: .* 1"),
+        ({"cell_km": float("nan")}, "cell_km: .*finite"),
+        ({"max_days": -1}, "max_days: .* 0"),
+        ({"mix": "sex=f:1"}, "mix: .*dictionary"),
+        ({"mix": {"sex": {"f": -1, "m": 2}}}, "0 or more"),
+        ({"departure": "01/02/2020"}, "year first"),
+        ({"until": "2020-02-31"}, "2020-02-31"),
+        ({"departure": "2020-01-01", "year": 2021}, "one or the other"),
+    ],
+)
+def test_a_bad_value_is_refused_before_any_work(options, message):
+    with pytest.raises(HauloutError, match=message):
+        haulout.simulate("never read", **options)
+
+
+def test_numbers_may_be_whole_floats_text_or_numpys():
+    assert [simulate(toy_model(), seals).summary["seals"] for seals in (1e1, "10", np.int64(10))] == [10, 10, 10]
+
+
+@pytest.mark.parametrize(
+    "date", ["2020-03-01", "2020-03-01T10:00+10:00", datetime.date(2020, 3, 1), np.datetime64("2020-03-01")]
+)
+def test_a_date_may_take_any_usual_form(date):
+    assert DepartureOptions(departure=date).departure_time == datetime.datetime(2020, 3, 1)
+
+
+def test_a_study_file_shares_the_declarations_and_their_checks():
+    study = Study.load({"departures": {"date": "2020-03-01", "shift_days": 7}})
+    assert study.departures == DepartureOptions(departure="2020-03-01", shift_days=7)
+    with pytest.raises(HauloutError, match=r"The study: reading: radius_km: .* 0"):
+        Study.load({"reading": {"radius_km": -1}})
+    with pytest.raises(HauloutError, match="Did you mean 'forage_share'"):
+        Study.load({"rank_by": "foraging_share"})

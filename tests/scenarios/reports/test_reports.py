@@ -1,0 +1,78 @@
+import os
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from builders import COLONY, simulate, toy_model, toy_tracks, zones_of
+from matplotlib import pyplot
+from PIL import Image
+
+import haulout
+from haulout.scenarios.output.view import View
+
+NAMES = ["<script>window.hacked=1</script>", "$\\oops$"]
+
+
+def test_the_page_works_offline_and_users_text_stays_text(tmp_path):
+    if not (chromium := shutil.which("chromium")):
+        (pytest.fail if os.environ.get("HAULOUT_NEEDS_ALL") else pytest.skip)("Chromium is not installed.")
+    from playwright.sync_api import sync_playwright
+
+    study = {
+        "title": NAMES[0],
+        "tracks": toy_tracks().replace({"animal_id": {"1": "=1+1"}}),
+        "model": "michelot",
+        "land": "none",
+        "zones": zones_of(**dict(zip(NAMES, [(10.5, -22, 12, -18), (8, -22, 9.5, -18)], strict=True))),
+        "replicates": 4,
+        "seals": 200,
+        "cell_km": 14,
+        "colonies": {"home": {"lon": COLONY[0], "lat": COLONY[1]}},
+        "scenarios": {"<b>late": {"departures": {"shift_days": 40}}},
+    }
+    haulout.run(study, out=tmp_path)
+    assert pd.read_csv(tmp_path / "states.csv")["animal_id"][0] == "'=1+1"
+    assert haulout.prepare(tmp_path / "states.csv", COLONY).trips["animal_id"][0] == "=1+1"
+    with sync_playwright() as playwright:
+        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+        page = playwright.chromium.launch(executable_path=chromium, args=quiet).new_page()
+        trouble = []
+        page.on("pageerror", trouble.append)
+        page.on("request", lambda request: request.url.startswith(("file:", "data:")) or trouble.append(request.url))
+        page.goto((tmp_path / "report.html").as_uri())
+        assert page.evaluate("window.hacked") is None
+        assert all(name in page.inner_text("body") for name in [*NAMES, "=1+1"])
+        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+        page.select_option("#scenario", label="<b>late")
+        assert page.locator(".scenario:visible h2").first.inner_text() == "<b>late: maps"
+        page.locator(".scenario:visible input").fill("1")
+        assert page.locator(".frame:visible").get_attribute("alt").startswith("April")
+        page.emulate_media(media="print")
+        assert page.locator(".scenario:visible").count() == 2
+        assert not trouble
+
+
+def test_views_are_polar_where_it_suits_and_whole_across_180():
+    assert View.around(pd.Series([0, 70, 140.0]), pd.Series([-60, -49, -65.0])).lat == -90
+    west, east, *_ = View.around(pd.Series([179, -179.0]), pd.Series([0, 0.0])).extent
+    assert 222 < east - west < 260
+
+
+def test_a_view_wider_than_the_globe_still_has_every_pixel():
+    view = View.around(np.array([-120, 0, 120, np.nan]), np.array([0, 10, 0, np.nan]), centre=(0, 0))
+    assert view.extent[1] > 11_000
+    assert np.isfinite(view.pixels()).all()
+    assert np.isnan(view.project([np.nan, 180], [np.nan, 0])).all()
+
+
+def test_figures_return_axes_and_the_population_animates(tmp_path):
+    simulation = simulate(toy_model(), 50)
+    ax = pyplot.subplots()[1]
+    assert haulout.plots.utilisation(simulation, state="forage", into=ax) is ax
+    assert [
+        line.get_label() for line in haulout.plots.tracks(simulation).get_legend().get_lines()
+    ] == simulation.model.states
+    assert Image.open(haulout.plots.animate(simulation, tmp_path / "seals.gif", frames=5)).n_frames == 5
+    assert "<table" in simulation._repr_html_()
+    pyplot.close("all")

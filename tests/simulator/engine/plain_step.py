@@ -1,0 +1,222 @@
+"""One step of one seal in slow, plain Python: the oracle for the compiled engine.
+
+It reads the model by its coefficients' names and shares no arithmetic with the engine. Geometry comes from PROJ,
+quantiles from SciPy or a direct integral, and a step's cells from every grid line that it crosses.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyproj
+from scipy import special
+
+from haulout.landscapes.ocean.surface import HOME, LAND
+
+RADIUS_KM = 6371.0088
+SPHERE = pyproj.Geod(a=RADIUS_KM, f=0)
+YEAR_DAYS = 365.2425
+SLIDES = [(share, angle) for share in (1, 1 / 4, 1 / 16) for angle in (0, 50, -50, 100, -100)]
+
+
+@dataclass(frozen=True)
+class Seal:
+    """Angles are degrees clockwise from north. `last_move` is drawn, redrawn, slid, waited or rested."""
+
+    key: int
+    lon: float
+    lat: float
+    heading: float
+    state: str
+    bearing: float
+    reach_km: float
+    departure: float
+    steps: int
+    left_home: bool
+    blocked: bool
+    returned: bool = False
+    last_move: str = ""
+
+
+@dataclass(frozen=True)
+class Setting:
+    """Each layer is a function of longitude and latitude. A state ends a trip "never", once "away" or "always"."""
+
+    model: object
+    ocean: object
+    layers: dict
+    ends_trip: dict
+
+
+def step(setting, seal):
+    """The seal after its next step."""
+    if seal.steps > 0:
+        seal = replace(seal, state=next_state(setting, seal))
+    model = setting.model
+    pull = sum(
+        model.coefficients[f"heading.{seal.state}.{name}"] * direction(setting, seal, name)
+        for name in model.spec.states[seal.state].heading
+    )
+    mean_km = math.exp(predictor(setting, seal, f"step.{seal.state}", model.spec.states[seal.state].step))
+    for_rest, for_facing = random_pair(seal, 15)
+    stayed = replace(seal, heading=360 * for_facing / 2**32, steps=seal.steps + 1)
+    if for_rest / 2**32 < special.expit(model.coefficients.get(f"zero.{seal.state}", -np.inf)):
+        return replace(stayed, blocked=False, last_move="rested")
+
+    left_home = seal.left_home or not surface_at(setting.ocean, seal.lon, seal.lat) & HOME
+    for move, km, bearing in attempts(model, seal, mean_km, pull):
+        moved = try_step(setting, replace(seal, left_home=left_home), km, bearing)
+        if moved:
+            return replace(moved, steps=seal.steps + 1, blocked=move == "slid", last_move=move)
+    return replace(stayed, left_home=left_home, blocked=True, last_move="waited")
+
+
+def next_state(setting, seal):
+    switches = setting.model.spec.states[seal.state].to
+    odds = [math.exp(predictor(setting, seal, f"switch.{seal.state}.{to}", terms)) for to, terms in switches.items()]
+    drawn = (random_pair(seal, 0)[0] + 0.5) / 2**32
+    for target, chance in zip(switches, np.cumsum(odds) / (1 + sum(odds)), strict=True):
+        if drawn < chance:
+            return target
+    return seal.state
+
+
+def attempts(model, seal, mean_km, pull):
+    """The steps that a seal tries in turn: draws, and then slides to either side of its pull."""
+    shape = math.exp(model.coefficients[f"shape.{seal.state}"])
+    aim = math.degrees(math.atan2(*pull))
+    for attempt in range(2 if seal.blocked else 8):
+        for_length, for_heading = random_pair(seal, 1 + attempt)
+        km = mean_km * special.gammaincinv(shape, chance_below(for_length)) / shape
+        bearing = aim + von_mises_quantile(math.hypot(*pull), chance_below(for_heading))
+        yield "redrawn" if attempt else "drawn", km, bearing
+    side = 1 if random_pair(seal, 0)[1] % 2 else -1
+    for share, angle in SLIDES:
+        yield "slid", share * mean_km, aim + side * angle
+
+
+def try_step(setting, seal, km, bearing):
+    """The seal after a step, or None if land is in the way."""
+    lon, lat, back = SPHERE.fwd(seal.lon, seal.lat, bearing, km)
+    ends_trip = setting.ends_trip[seal.state]
+    may_end = ends_trip == "always" or (ends_trip == "away" and seal.left_home)
+    cells = cells_along(setting.ocean, seal, lon, lat)
+    if cells[-1][1] == LAND and ends_trip != "always":
+        return None
+    moved = replace(seal, lon=lon, lat=lat, heading=back + 180)
+    for share, surface in cells:
+        if surface & LAND:
+            return None
+        if surface & HOME and may_end:
+            if any(later & LAND for _, later in cells):  # It stops in the colony's waters, short of the land.
+                moved = replace(moved, lon=seal.lon + share * (lon - seal.lon), lat=seal.lat + share * (lat - seal.lat))
+            return replace(moved, returned=True)
+    return moved
+
+
+def cells_along(ocean, seal, lon, lat):
+    """For each fine cell that a step crosses: the share of the step at its middle, and the cell's surface."""
+    fine = ocean.fine
+    meridians = fine.west + fine.dlon * np.arange(fine.nx)
+    parallels = fine.south + fine.dlat * np.arange(fine.ny)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        shares = np.concatenate(
+            [[0, 1], (meridians - seal.lon) / (lon - seal.lon), (parallels - seal.lat) / (lat - seal.lat)]
+        )
+    shares = np.unique(shares[(shares >= 0) & (shares <= 1)])
+    middles = (shares[1:] + shares[:-1]) / 2
+    return [(m, surface_at(ocean, seal.lon + m * (lon - seal.lon), seal.lat + m * (lat - seal.lat))) for m in middles]
+
+
+def fine_cell(ocean, lon, lat):
+    return int((lat - ocean.fine.south) / ocean.fine.dlat), int((lon - ocean.fine.west) / ocean.fine.dlon)
+
+
+def surface_at(ocean, lon, lat):
+    return ocean.surface[fine_cell(ocean, lon, lat)] & (LAND | HOME)
+
+
+def predictor(setting, seal, prefix, terms):
+    """An intercept and its slopes, with each covariate held within its fitted range."""
+    model = setting.model
+    total = model.coefficients[f"{prefix}.intercept"]
+    for term in terms:
+        for name in [f"{term}.cos", f"{term}.sin"] if term in ("hour", "day_of_year") else [term]:
+            held = np.clip(covariate(setting, seal, name), model.ranges[name].low, model.ranges[name].high)
+            total += model.coefficients[f"{prefix}.{name}"] * held
+    return total
+
+
+def covariate(setting, seal, name):
+    place = setting.model.place
+    days = seal.steps * setting.model.step_days
+    time = seal.departure + days
+    departure_day = (seal.departure - place.season_start) % YEAR_DAYS
+    distance = SPHERE.inv(place.lon, place.lat, seal.lon, seal.lat)[2]
+    if name in setting.layers:
+        return setting.layers[name](seal.lon, seal.lat)
+    if name == "near(coast)":
+        coast_km = max(setting.layers["coast"](seal.lon, seal.lat), 0)
+        return max(math.exp(-coast_km / (2 * place.travel_step_km)) - math.exp(-5), 0)
+    return {
+        "days": days,
+        "distance": distance,
+        "log(distance)": math.log(distance + place.travel_step_km),
+        "departure_day": departure_day,
+        "season_day": departure_day + days,
+        "hour.cos": math.cos(2 * math.pi * time),
+        "hour.sin": math.sin(2 * math.pi * time),
+        "day_of_year.cos": math.cos(2 * math.pi * time / YEAR_DAYS),
+        "day_of_year.sin": math.sin(2 * math.pi * time / YEAR_DAYS),
+    }[name]
+
+
+def direction(setting, seal, name):
+    """A pull, as (east, north)."""
+    place = setting.model.place
+    from_colony, to_colony, distance = SPHERE.inv(place.lon, place.lat, seal.lon, seal.lat)
+    if name == "persistence":
+        return towards(seal.heading)
+    if name == "turn":
+        return towards(seal.heading - 90)
+    if name == "away":
+        return towards(to_colony + 180)
+    if name == "home":
+        detour = int(setting.ocean.route[fine_cell(setting.ocean, seal.lon, seal.lat)])
+        return towards(360 * (detour - 1) / 255 if detour else to_colony)
+    if name == "bearing":
+        return math.sin(math.radians(seal.bearing - from_colony)) * towards(to_colony - 90)
+    if name == "reach":
+        chord = 2 * RADIUS_KM * math.sin(distance / RADIUS_KM / 2)
+        return max(1 - chord / seal.reach_km, -1) * towards(to_colony + 180)
+
+    function, layer = name.rstrip(")").split("(")
+    value = setting.layers[layer]
+    east, west, north, south = (value(*SPHERE.fwd(seal.lon, seal.lat, way, 0.01)[:2]) for way in (90, 270, 0, 180))
+    uphill = towards(math.degrees(math.atan2(east - west, north - south)))
+    return -uphill if function == "toward" and value(seal.lon, seal.lat) > 0 else uphill
+
+
+def towards(bearing):
+    return np.array([math.sin(math.radians(bearing)), math.cos(math.radians(bearing))])
+
+
+def random_pair(seal, pair):
+    """The two halves of an output of SplitMix64. Each step has 16 such pairs."""
+    z = (seal.key + 0x9E3779B97F4A7C15 * (16 * seal.steps + pair)) % 2**64
+    z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9 % 2**64
+    z = (z ^ z >> 27) * 0x94D049BB133111EB % 2**64
+    return divmod(z ^ z >> 31, 2**32)
+
+
+def chance_below(random):
+    """The lowest bit picks the lower or the upper tail, and the rest a probability within it."""
+    tail = (random // 2 + 0.5) / 2**32
+    return 1 - tail if random % 2 else tail
+
+
+def von_mises_quantile(kappa, chance):
+    """In degrees."""
+    edges = np.linspace(-180, 180, 7201)
+    below = np.cumsum([0, *np.exp(kappa * np.cos(np.radians((edges[1:] + edges[:-1]) / 2)))])
+    return np.interp(chance, below / below[-1], edges)

@@ -1,0 +1,123 @@
+"""Every step of the compiled engine is checked against the plain one, from the same start."""
+
+from collections import Counter
+
+import numpy as np
+import plain_step
+import pytest
+import shapely
+import xarray
+from builders import ISLANDS, default_model, toy_model, zones_of
+
+from haulout.landscapes.rasters.layers import Layer
+from haulout.options.groups import PopulationOptions
+from haulout.simulator.engine.arrays import AT_SEA, RETURNED
+from haulout.simulator.population.building import make_simulator
+from haulout.simulator.population.running import seal_keys
+
+SEALS = 40  # more than the lanes, so that some wait their turn
+COVE = shapely.box(10.4, -20.5, 10.9, -19.5) - shapely.box(10.3, -20.4, 10.8, -19.6)
+COAST = zones_of(own=(9.9, -20.1, 10.1, -19.9), cove=COVE, islet=(9, -20.02, 9.04, -19.98))
+
+
+def food(lon, lat):
+    """A plane, which bilinear sampling gives back exactly."""
+    return 0.5 * (lon - 10) - 0.3 * (lat + 20)
+
+
+def every_term():
+    lon = np.arange(0, 20.0)
+    lat = np.arange(-30, -10.0)
+    states = {
+        "outbound": {"step": ["log(distance)"], "to": {"search": ["distance", "departure_day"]}},
+        "search": {"heading": ["persistence", "turn", "up(food)"], "to": {"forage": ["food", "day_of_year"]}},
+        "forage": {
+            "heading": ["persistence", "turn", "toward(food)"],
+            "step": ["hour"],
+            "to": {"search": ["season_day"]},
+        },
+    }
+    coefficients = {
+        "step.outbound.log(distance)": 0.05,
+        "switch.outbound.search.departure_day": 0.002,
+        "heading.search.up(food)": 0.8,
+        "switch.search.forage.food": 0.7,
+        "switch.search.forage.day_of_year.cos": 0.5,
+        "switch.search.forage.day_of_year.sin": -0.4,
+        "heading.forage.toward(food)": 1.0,
+        "step.forage.hour.cos": 0.3,
+        "step.forage.hour.sin": -0.2,
+        "switch.forage.search.season_day": 0.003,
+        "zero.forage": -2.0,
+    }
+    waves = dict.fromkeys(["hour.cos", "hour.sin", "day_of_year.cos", "day_of_year.sin"], (-1, 0, 1))
+    ranges = {
+        "log(distance)": (2, 4, 5),
+        "food": (-0.5, 0, 0.5),
+        "departure_day": (0, 170, 365),
+        "season_day": (0, 190, 365),
+    }
+    layer = Layer(data=xarray.DataArray(food(lon, lat[:, None]), {"lat": lat, "lon": lon}))
+    return toy_model(
+        land=COAST, changes={"states": states}, coefficients=coefficients, ranges=ranges | waves, layers={"food": layer}
+    )
+
+
+def as_plain(record, states):
+    return plain_step.Seal(
+        key=int(record["key"]),
+        lon=record["lon"],
+        lat=record["lat"],
+        heading=np.degrees(np.arctan2(record["east"], record["north"])),
+        state=states[record["state"]],
+        bearing=np.degrees(np.arctan2(record["sin_bearing"], record["cos_bearing"])),
+        reach_km=record["reach_km"],
+        departure=record["departure"],
+        steps=int(record["steps"]),
+        left_home=bool(record["left_home"]),
+        blocked=bool(record["blocked"]),
+        returned=record["outcome"] == RETURNED,
+    )
+
+
+def engine_steps(simulator):
+    """Each step that the engine takes, as the seal before and after it."""
+    keys = seal_keys(1, "", np.arange(SEALS))
+    tagged, days = simulator.departures.first_trips(keys)
+    seals = simulator.launch(keys, tagged, days, kept_tracks=0)
+    tallies = simulator.new_tallies()
+    until = days[0] + simulator.model.step / 2
+    while (moving := seals.now["outcome"] == AT_SEA).any():
+        before = seals.now.copy()
+        simulator.advance(seals, tallies, range(SEALS), until)
+        until += simulator.model.step
+        for pair in zip(before[moving], seals.now[moving], strict=True):
+            yield [as_plain(record, simulator.model.states) for record in pair]
+
+
+@pytest.mark.parametrize(
+    ("model", "ends_trip", "moves"),
+    [
+        (every_term, ["never", "away", "away", "always"], {"drawn", "redrawn", "slid", "waited", "rested"}),
+        (lambda: default_model(land=ISLANDS), ["never", "never", "never", "always"], {"drawn", "redrawn"}),
+    ],
+    ids=["every term", "default"],
+)
+def test_the_engine_takes_the_plain_step(model, ends_trip, moves):
+    simulator = make_simulator(model(), PopulationOptions(cell_km=14, extent_km=700, departure="2020-03-01"))
+    layers = {"food": food, "coast": lambda lon, lat: float(simulator.area.environment.fields.sample(0, lon, lat))}
+    setting = plain_step.Setting(
+        simulator.model, simulator.ocean, layers, dict(zip(simulator.model.states, ends_trip, strict=True))
+    )
+    seen = Counter()
+    for before, after in engine_steps(simulator):
+        expected = plain_step.step(setting, before)
+        for name in ("state", "steps", "blocked", "returned"):
+            assert getattr(after, name) == getattr(expected, name), (name, before)
+        # The engine's tables of quantiles are good to about four digits.
+        assert (after.lon, after.lat) == pytest.approx((expected.lon, expected.lat), abs=1e-4), before
+        assert np.cos(np.radians(after.heading - expected.heading)) > np.cos(0.002), before
+        seen.update([expected.last_move, (before.state, after.state)])
+        seen["returned"] += after.returned
+    assert all(seen[event] for event in [*moves, *simulator.model.spec.switches]), seen
+    assert seen["returned"] == SEALS
