@@ -1,6 +1,5 @@
 """What preparing tracks found, and what it chose from the data."""
 
-import math
 from dataclasses import dataclass
 
 from haulout.support.findings import Caution, Finding, counted
@@ -85,8 +84,9 @@ class FixesFiltered(Finding):
     speed_limit_km_per_hour: float | None
 
     def __str__(self) -> str:
-        limit = self.speed_limit_km_per_hour or math.inf
-        return f"Fixes were filtered, after leaving out those that imply over {limit:.0f} km/h."
+        if self.speed_limit_km_per_hour is None:
+            return "Fixes were filtered. They were too few to set a speed limit."
+        return f"Fixes were filtered, after leaving out those that imply over {self.speed_limit_km_per_hour:.0f} km/h."
 
 
 @dataclass(frozen=True)

@@ -38,14 +38,17 @@ def add_quality(fixes: pd.DataFrame, roles: Roles, source: str) -> None:
     light_level = sensor.str.contains(LIGHT_LEVEL_SENSORS) | (written == LIGHT_LEVEL_CLASS).fillna(False)
     leave_out(fixes, light_level, reasons.LIGHT_LEVEL)
 
-    is_gps = sensor.str.contains(GPS_SENSORS) | written.str.fullmatch(GPS_CLASSES).fillna(False)
+    # A tag that is said to have both kinds of sensor leaves each row to be graded by its own class.
+    names_gps = sensor.str.contains(GPS_SENSORS)
+    names_argos = sensor.str.contains(ARGOS_SENSORS)
+    is_gps = (names_gps & ~names_argos) | written.str.fullmatch(GPS_CLASSES).fillna(False)
     quality = written.map(ARGOS_CLASSES).mask(is_gps, GPS)
     unknown = written[quality.isna() & usable(fixes)].dropna()
     refuse(unknown, source, "is not an Argos class (3, 2, 1, 0, A, B, Z) or G. Correct it, or rename the column")
 
     # A row with no class is GPS, unless its ellipse or its sensor says that it is Argos.
     has_ellipse = (fixes["semi_major"] > 0) & (fixes["semi_minor"] >= 0) & fixes["orientation"].notna()
-    seems_argos = has_ellipse | sensor.str.contains(ARGOS_SENSORS)
+    seems_argos = has_ellipse | (names_argos & ~names_gps)
     fixes["quality"] = quality.fillna(seems_argos.map({True: UNSTATED_ARGOS, False: GPS}))
     fixes.loc[~has_ellipse | is_gps, ELLIPSE] = np.nan
     leave_out(fixes, fixes["quality"] == INVALID, reasons.INVALID_CLASS)

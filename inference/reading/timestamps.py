@@ -7,6 +7,7 @@ each spelling is converted only once, however many rows there are.
 import datetime
 import re
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -163,7 +164,7 @@ def _day(spelling: str, date_order: DateOrder) -> float:
     if not numeric and _BARE_NUMBER.fullmatch(spelling):
         return _day_from_count(_number(spelling))
     try:
-        date = _numeric_date(numeric.groups(), date_order) if numeric else _worded_date(spelling)
+        date = _numeric_date(numeric.groups(), date_order) if numeric else _worded_date(spelling, date_order)
     except (ValueError, OverflowError):
         return np.nan
     if not FIRST_YEAR < date.year < LAST_YEAR:
@@ -191,13 +192,14 @@ def _numeric_date(fields: tuple[str, ...], date_order: DateOrder) -> datetime.da
     return datetime.date(year, parts["m"], parts["d"])
 
 
-def _worded_date(spelling: str) -> datetime.date:
+def _worded_date(spelling: str, date_order: DateOrder) -> datetime.date:
     """A date with its month in letters."""
     if _ZONE_NAME.search(spelling) or ":" in spelling or not _MONTH_NAME.search(spelling):
         raise ValueError("it is not just a date")
-    day_first = not spelling[:4].isdigit()
+    year_first = date_order == "ymd" or spelling[:4].isdigit()
+    parse = partial(parser.parse, spelling, yearfirst=year_first, dayfirst=not year_first)
     # The parser fills in whatever the text leaves out from a default, so two unlike defaults expose any such part.
-    dates = {parser.parse(spelling, default=default, dayfirst=day_first).date() for default in _UNLIKE_DEFAULTS}
+    dates = {parse(default=default).date() for default in _UNLIKE_DEFAULTS}
     if len(dates) > 1:
         raise ValueError("it lacks a year, month or day")
     return dates.pop()

@@ -71,6 +71,7 @@ def _raster_land(source: LandSource, grid: Grid) -> np.ndarray:
 def _height_above_sea(source: LandSource, grid: Grid) -> np.ndarray:
     fields = load_fields([Layer.of(source, time="static")], grid)
     height = fields.sample_grid(0, grid)
+    values = fields.values_of(0)
     # Unlike nanmin and nanmax, these do not warn if every value is NaN.
-    is_mask = np.fmin.reduce(fields.values) >= 0 and np.fmax.reduce(fields.values) <= 1
+    is_mask = np.fmin.reduce(values) >= 0 and np.fmax.reduce(values) <= 1
     return height - MASK_SEA_LEVEL if is_mask else height

@@ -64,6 +64,18 @@ def test_the_sensor_grades_rows_with_no_class(read):
     assert fixes["reason"].tolist() == ["", "", reasons.LIGHT_LEVEL]
 
 
+def test_a_tag_with_both_sensors_leaves_each_row_its_own_class(read):
+    fixes = read("id,date,lon,lat,lc,device_type", "a,2015-01-01,1,1,B,GPS-Argos", "a,2015-01-02,1,1,,GPS-Argos")
+    assert fixes["quality"].tolist() == ["B", "G"]
+
+
+def test_the_year_may_come_first_when_the_month_is_in_letters(read):
+    lines = ["id,date,lon,lat", "a,15-Mar-01,1,1", "a,15-Mar-28,1,1"]
+    assert read(*lines, date_order="ymd")["time"].astype(str).tolist() == ["2015-03-01", "2015-03-28"]
+    with pytest.raises(HauloutError, match="year first"):
+        read(*lines)
+
+
 def test_spreadsheet_spaces_and_thousands(read):
     fixes = read("id,date,lon,lat,lc,smaj,smin,eor", 'a,03:18:01\u00a021-Sep-2016,1,1,B,"1,164",151,101')
     assert fixes["time"][0] == pd.Timestamp("2016-09-21 03:18:01")

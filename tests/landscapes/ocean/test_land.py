@@ -22,3 +22,11 @@ def test_the_shore_of_a_raster_lies_halfway_from_sea_to_land(sea, land):
     raster = xarray.DataArray(np.tile(one_row, (len(degrees), 1)), {"lat": degrees, "lon": degrees})
     fine, mask = gridded_land(raster, Grid.around([(0, 0)], radius_km=500, cell_km=25))
     assert (mask == (fine.lon > 2)).all()
+
+
+def test_the_shore_of_a_projected_mask_lies_halfway_too():
+    metres = np.arange(-950e3, 1e6, 100e3)
+    values = np.tile(metres > 200e3, (len(metres), 1)).astype(float)
+    mask = xarray.DataArray(values, {"y": metres, "x": metres}, attrs={"crs": "EPSG:3857"})
+    fine, land = gridded_land(mask, Grid.around([(0, 0)], radius_km=500, cell_km=25))
+    assert (land == (fine.lon > np.degrees(200e3 / 6378137))).all()
