@@ -127,10 +127,10 @@ class ClassifyOptions(SeedOption, ReadingOptions, StepOption, OutOption, TracksA
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        own = SCALE_OPTIONS[self.method]
+        scale = SCALE_OPTIONS[self.method]
         for name in SCALE_OPTIONS.values():
-            if name != own and getattr(self, name) is not None:
-                raise HauloutError(f"{self.method} takes {own}, not {name}.")
+            if name != scale and getattr(self, name) is not None:
+                raise HauloutError(f"{self.method} takes {scale}, not {name}.")
         if self.statistic != "speed" and self.method != "partial-sum":
             raise HauloutError(f"Only the partial sum takes a statistic; {self.method} has its own index.")
 
@@ -143,6 +143,7 @@ class SimulateOptions(PopulationOptions, OutOption):
         "ModelSource", About("A model.json from fit, or kerguelen. Python also takes a Fit or a Model.", "MODEL")
     ]
     seals: Seals = 10_000
+    _: KW_ONLY
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -150,6 +151,7 @@ class SealModelOptions(PopulationOptions):
     """Those of a Mesa model."""
 
     seals: Seals
+    agent: Annotated["type", About("Seal, or a subclass of it.")]
 
     def __post_init__(self) -> None:
         super().__post_init__()

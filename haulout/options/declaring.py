@@ -105,7 +105,7 @@ class Options:
         for option in plain:
             value = getattr(checked, option.name)
             if option.about.limit and value is not None:
-                check_count(option.about.limit, value, least=0)
+                check_count(option.about.limit, value, least=0)  # Its lower bound has been checked.
             object.__setattr__(self, option.name, value)
 
     @classmethod
@@ -114,6 +114,8 @@ class Options:
         """The options, with the positional ones first."""
         options = []
         for name, parameter in inspect.signature(cls).parameters.items():
+            if get_origin(parameter.annotation) is not Annotated:
+                raise TypeError(f"Declare the option {cls.__name__}.{name} as Annotated[type, About(...)].")
             kind, about = get_args(parameter.annotation)
             options.append(Option(name, kind, about, parameter.default, parameter.kind is not parameter.KEYWORD_ONLY))
         return options

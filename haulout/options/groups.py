@@ -52,6 +52,11 @@ class ReadingOptions(Options):
         dict[str, object] | None, About("Keep only the rows with these values, such as sex=female.", "COLUMN=VALUE")
     ] = None
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if isinstance(self.timezone, list | tuple | dict):
+            raise HauloutError("timezone is one zone, such as +10:00. For several, give the file a column of them.")
+
 
 @dataclass(frozen=True, kw_only=True)
 class StepOption(Options):
@@ -96,7 +101,7 @@ class ZoneOptions(Options):
     """The areas whose use is measured."""
 
     zones: Annotated["VectorSource | None", About("The zones, as polygons.", "FILE")] = None
-    zone_name: Annotated[str | None, About("The column that names the zones.", "COLUMN")] = None
+    zone_name: Annotated["str | int | None", About("The column that names the zones.", "COLUMN")] = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -126,7 +131,7 @@ class DepartureOptions(YearOption):
 
     departure: Annotated["Date | None", About("One departure date for all seals.", "YYYY-MM-DD", key="date")] = None
     bearing: Annotated[float | None, About("One bearing for all seals; 180 is south.", "DEGREES")] = None
-    shift_days: Annotated[float, About("Days to add to every departure.", "DAYS", least=-366, most=366)] = 0
+    shift_days: Annotated[float | None, About("Days to add to every departure.", "DAYS", least=-366, most=366)] = 0
     mix: Annotated[
         dict[str, dict[str, float]] | None,
         About("The population's shares by a covariate, such as sex=female:0.7,male:0.3.", "COLUMN=SHARES"),
@@ -166,12 +171,12 @@ class PopulationOptions(ThreadsOption, SeedOption, DepartureOptions, MapOptions,
 def _in_utc(date: "Date | None") -> datetime.datetime | None:
     if date is None:
         return None
+    if not re.match(r"\d{4}-\d\d-\d\d", str(date)):  # Another order of day and month could be misread.
+        raise HauloutError(f"Write the date '{date}' year first, like 2015-02-20.")
     try:
-        if not re.match(r"\d{4}-\d\d-\d\d", str(date)):
-            raise ValueError("another order of day and month could be misread")
         time = datetime.datetime.fromisoformat(str(date))
-    except ValueError:
-        raise HauloutError(f"Write the date '{date}' year first, like 2015-02-20.") from None
+    except ValueError as error:
+        raise HauloutError(f"'{date}' is not a date ({error}). Write one like 2015-02-20.") from None
     if not FIRST_YEAR <= time.year <= LAST_YEAR:
         raise HauloutError(f"Write a date between {FIRST_YEAR} and {LAST_YEAR}, like 2015-02-20.")
     return time.astimezone(datetime.UTC).replace(tzinfo=None) if time.tzinfo else time

@@ -9,6 +9,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from haulout.errors import HauloutError, check_names, reading
 
+LONGEST_QUOTE = 60  # characters of a refused value
+
 Item = TypeVar("Item")
 Table = dict[str, Any]  # as TOML and JSON give it, before it is checked
 
@@ -35,6 +37,8 @@ class Settings(BaseModel):
             fault = max(error.errors(), key=lambda fault: fault["type"] == "value_error")
             key = ".".join(str(part) for part in fault["loc"] if "[" not in str(part))
             cause = fault["msg"].removeprefix("Value error, ")
+            if fault["type"] != "value_error" and isinstance(fault["input"], str | int | float):
+                cause += f", not {fault['input']!r:.{LONGEST_QUOTE}}"
             if not cause.endswith((".", "?")):
                 cause += "."
             raise HauloutError(": ".join(filter(None, [str(source), key, cause]))) from None

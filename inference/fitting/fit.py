@@ -202,7 +202,7 @@ def compare(*fits: Fit) -> pd.DataFrame:
     """AIC of several fits to the same steps, best first."""
     designs = [fit.problem.design for fit in fits]
     observed = [np.vstack(list(design.observed.values())) for design in designs]
-    if not fits or not all(np.array_equal(own, observed[0]) for own in observed):
+    if not fits or not all(np.array_equal(values, observed[0]) for values in observed):
         raise HauloutError("AIC compares fits to the same tracks at the same step. These differ.")
     table = pd.DataFrame(
         {

@@ -64,7 +64,7 @@ class Layout:
         """One for each coefficient, or two for the weight of a direction."""
         entries = []
         for number, (coefficient, part) in enumerate(self.owners.items()):
-            predictors = [self.predictors[part].start + own for own in part.predictors_of(coefficient)]
+            predictors = [self.predictors[part].start + offset for offset in part.predictors_of(coefficient)]
             features = self._features(coefficient, len(predictors))
             entries += [(number, *pair, predictors[0]) for pair in zip(predictors, features, strict=True)]
         return np.array(entries, ENTRY)

@@ -81,8 +81,8 @@ class Likelihood:
         self._log_density.fill(0)
         for part in self._parts.emissions:
             predictors = self._by_state(self._work, part)
-            own = self._by_state(constants, part)
-            part.add_log_density(predictors, own, self.design.observed[part], self._log_density)
+            part_constants = self._by_state(constants, part)
+            part.add_log_density(predictors, part_constants, self.design.observed[part], self._log_density)
         self._log_density.put(self._ruled_out, -np.inf)
         switch_chances(self._work[layout.predictors[self._parts.switches]], self._edges, self._chance)
         self._first_chances = self._parts.first_state.chances(constants[layout.predictors[self._parts.first_state]])

@@ -151,12 +151,14 @@ def _trips(prepared: Prepared, columns: list[str]) -> list[Trip]:
     table = table[[name for name in Trip.model_fields if name != "traits"]]
     records = table.astype(object).where(table.notna(), None).to_dict("records")
     traits = _traits(prepared.tracks, list(dict.fromkeys(columns))) or [{}] * len(records)
-    return [Trip(**record, traits=own) for record, own in zip(records, traits, strict=True)]
+    return [Trip(**record, traits=values) for record, values in zip(records, traits, strict=True)]
 
 
 def _traits(tracks: pd.DataFrame, columns: list[str]) -> list[dict[str, float | str]]:
     """For each trip, the values of those columns that never change within one. Empty if there are none."""
-    values = tracks[columns].apply(lambda own: own if own.dtype.kind == "f" else own.astype("string").str.casefold())
+    values = tracks[columns].apply(
+        lambda column: column if column.dtype.kind == "f" else column.astype("string").str.casefold()
+    )
     values = values.groupby(tracks["animal_id"]).ffill().groupby(tracks["animal_id"]).bfill()
     by_trip = values.groupby([tracks["animal_id"], tracks["trip_id"]], sort=False)
     steady = [column for column in columns if by_trip[column].nunique().max() == 1]

@@ -49,7 +49,10 @@ def in_order(design: Design, coefficients: np.ndarray) -> bool:
     """Whether the states' mean steps, at the covariates' means, rise as the model says they should."""
     values = design.named(coefficients)
     log_means = [
-        sum(values[own.name] * design.means[own] for own in design.layout.parts.step_lengths.mean(state))
+        sum(
+            values[coefficient.name] * design.means[coefficient]
+            for coefficient in design.layout.parts.step_lengths.mean(state)
+        )
         for state in design.spec.slow_to_fast
     ]
     return bool(np.all(np.diff(log_means) > 0))

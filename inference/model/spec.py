@@ -8,6 +8,7 @@ from typing import Self
 from pydantic import PositiveFloat, model_validator
 
 from haulout.errors import HauloutError, check_names, unknown
+from haulout.inference.model.coefficients import INTERCEPT
 from haulout.inference.model.term import Term
 from haulout.support.settings import Settings, Table, merged, read_toml
 
@@ -61,6 +62,8 @@ class Spec(Settings):
                 raise HauloutError(f"'{name}' cannot switch to itself. Staying is always allowed.")
             if any(len(set(terms)) < len(terms) for terms in (state.heading, state.step, *state.to.values())):
                 raise HauloutError(f"'{name}' lists a term twice.")
+        if self.uses(INTERCEPT.name):
+            raise HauloutError(f"A term cannot be called '{INTERCEPT.name}'. Rename the column or layer.")
         named = [self.start, self.end, *self.slow_to_fast, *(target for _, target in self.switches)]
         check_names("state", [name for name in named if name is not None], self.states)
         return self
@@ -83,7 +86,7 @@ class Spec(Settings):
 
     @property
     def covariates(self) -> list[Term]:
-        names = [name for state in self.states.values() for own in (state.step, *state.to.values()) for name in own]
+        names = [name for state in self.states.values() for terms in (state.step, *state.to.values()) for name in terms]
         return [Term.parse(name) for name in dict.fromkeys(names)]
 
     @property

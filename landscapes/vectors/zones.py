@@ -27,7 +27,7 @@ class Zones:
     shapes: tuple[shapely.Geometry, ...] = ()
 
     @classmethod
-    def read(cls, source: VectorSource | Zones | None, name_column: str | None = None) -> Zones:
+    def read(cls, source: VectorSource | Zones | None, name_column: str | int | None = None) -> Zones:
         """Read a vector file or GeoDataFrame. Features that share a name make one zone."""
         if source is None:
             return cls()
@@ -78,13 +78,13 @@ class Zones:
         return index_edges(self.shapes, grid)
 
 
-def _feature_names(frame: geopandas.GeoDataFrame, name_column: str | None) -> list[str]:
+def _feature_names(frame: geopandas.GeoDataFrame, name_column: str | int | None) -> list[str]:
     """Each feature's name, from the stated column or the likeliest one. A feature without one is numbered."""
     columns = [column for column in frame.columns if column != "geometry"]
     if name_column is not None:
         check_names("zone name column", [name_column], columns)
     likely = _likely_name_columns(frame, columns)
-    if name_column:
+    if name_column is not None:
         labels = frame[name_column]
     elif likely:
         labels = frame[likely[0]]

@@ -106,7 +106,7 @@ def _joined(simulations: dict[str, Simulation], table: str, seal_column: str) ->
     parts = []
     earlier_seals = 0
     for colony, simulation in simulations.items():
-        own = getattr(simulation, table)
-        parts.append(own.assign(colony=colony, **{seal_column: own[seal_column] + earlier_seals}))
+        rows = getattr(simulation, table)
+        parts.append(rows.assign(colony=colony, **{seal_column: rows[seal_column] + earlier_seals}))
         earlier_seals += simulation.seals
     return pd.concat(parts)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from haulout.errors import check_names
 from haulout.inference.classifiers.classifying import Classified
 from haulout.options.declaring import known_keywords
 from haulout.scenarios.output.view import View
@@ -18,6 +19,7 @@ TURNING_POINTS = {"intensive": "entering intensive", "extensive": "leaving inten
 def partial_sums(classified: Classified, animals: list[str] | None = None, *, into: Into = None) -> np.ndarray:
     """For each animal, the sum (or another method's index) with its turning points, beside its track."""
     names = animals or list(classified.animals["animal_id"][:MOST_ANIMALS])
+    check_names("animal", names, list(classified.animals["animal_id"]))
     index_name = "Partial sum" if len(classified.sensitivity) else "Index"
     axes = panels(into, 2 * len(names), columns=2, height=2.6).reshape(-1, 2)
     for (left, right), name in zip(axes, names, strict=True):
@@ -42,8 +44,8 @@ def _draw_track(ax: Axes, rows: pd.DataFrame) -> None:
     x, y = View(rows["lon"].iloc[0], rows["lat"].iloc[0]).project(rows["lon"], rows["lat"])
     ax.plot(x, y, color="0.75", lw=0.6)
     for mode in TURNING_POINTS:
-        own = rows["mode"] == mode
-        ax.plot(x[own], y[own], ".", ms=3, mew=0, color=STATE_COLOURS[mode], label=mode)
+        in_mode = rows["mode"] == mode
+        ax.plot(x[in_mode], y[in_mode], ".", ms=3, mew=0, color=STATE_COLOURS[mode], label=mode)
     label(ax, x="km east of the first fix", y="km north")
     ax.set_aspect("equal", "datalim")
 

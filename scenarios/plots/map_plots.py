@@ -51,7 +51,11 @@ class MapSet:
         if isinstance(result, Simulation):
             return cls(result.utilisation, [result.simulator.ocean], result.simulator.zones)
         maps = result.maps(scenario)
-        return cls(maps, [own.ocean for own in result.plan.scenarios[scenario].simulators.values()], result.plan.zones)
+        return cls(
+            maps,
+            [simulator.ocean for simulator in result.plan.scenarios[scenario].simulators.values()],
+            result.plan.zones,
+        )
 
 
 @known_keywords
@@ -82,7 +86,7 @@ def utilisation(
 
 def view_of(*maps: "xarray.Dataset") -> View:
     """The view that holds nearly all of each map."""
-    shares = [enclosing_share(own["density"].to_numpy(), own["cell_area"].to_numpy()) for own in maps]
+    shares = [enclosing_share(one_map["density"].to_numpy(), one_map["cell_area"].to_numpy()) for one_map in maps]
     rows, columns = np.nonzero(np.min(shares, axis=0) < VIEWED_SHARE)
     return View.around(maps[0]["lon"].to_numpy()[columns], maps[0]["lat"].to_numpy()[rows])
 

@@ -9,7 +9,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from haulout.errors import HauloutError
+from haulout.errors import HauloutError, check_names
 from haulout.inference.classifiers.classifying import Classified
 from haulout.inference.fitting.fit import Fit
 from haulout.inference.preparation.preparing import Prepared
@@ -45,8 +45,8 @@ def tracks(result: Prepared | Fit | Classified | Simulation, *, into: Into = Non
     if "state" in table:
         states = table["state"].astype("category")
         for state, colour in palette(states.cat.categories).items():
-            own = states == state
-            ax.plot(x[own], y[own], ".", ms=2.5, mew=0, color=colour, label=state, zorder=LINE_LAYER + 0.5)
+            in_state = states == state
+            ax.plot(x[in_state], y[in_state], ".", ms=2.5, mew=0, color=colour, label=state, zorder=LINE_LAYER + 0.5)
     base_map(ax, view, land, colonies=colonies)
     legend(ax, marker_scale=4)
     return ax
@@ -104,8 +104,8 @@ def animate(simulation: Simulation, path: str | Path, *, frames: int = 120) -> P
         now = table[table["time"].between(time - pd.Timedelta(days=simulation.model.step), time, "right")]
         canvas.restore_region(background)
         for state, line in dots.items():
-            own = now[now["state"] == state]
-            line.set_data(*view.project(own["lon"], own["lat"]))
+            in_state = now[now["state"] == state]
+            line.set_data(*view.project(in_state["lon"], in_state["lat"]))
             ax.draw_artist(line)
         ax.draw_artist(ax.set_title(f"Simulated, {time:%d %B %H:%M}", size=10))
         images.append(Image.fromarray(np.array(canvas.buffer_rgba())).convert("RGB"))
@@ -124,6 +124,7 @@ def records(prepared: Prepared, animals: list[str] | None = None, *, into: Into 
     fixes = selected_fixes(prepared).groupby("animal_id")
     trips = prepared.tracks.groupby("animal_id")
     names = animals or list(fixes.groups)[:MOST_ANIMALS]
+    check_names("animal", names, fixes.groups)
     axes = panels(into, len(names), height=2.0)
     for ax, name in zip(axes, names, strict=True):
         _draw_fixes(ax, thinned(fixes.get_group(name), MOST_PANEL_POINTS), prepared.colony)

@@ -70,7 +70,7 @@ def ranking(results: StudyResults, *, scenario: str = BASELINE, into: Into = Non
     table = results.ranking_of(scenario)
     if len(table) > MOST_RANKED:
         table = table[table["estimate"] > 0].head(MOST_RANKED)
-    baseline = results.figures_of(BASELINE).xs(plan.study.rank_by, level="figure").loc[table["zone"]]
+    baseline = results.figures_of(BASELINE).loc[[(zone, plan.study.rank_by) for zone in table["zone"]]]
     beside, beside_name = (baseline["observed"], "tracks") if scenario == BASELINE else (baseline["estimate"], BASELINE)
 
     (ax,) = panels(into, 1, height=1.6 + 0.25 * len(table), left=2.0)
@@ -98,9 +98,9 @@ def occupancy(results: StudyResults, *, scenario: str = BASELINE, into: Into = N
     axes = panels(into, len(leading), height=2.4, left=0.8)
     for ax, zone in zip(axes, leading, strict=True):
         rows = weekly[weekly["zone"] == zone]
-        own = rows[rows["scenario"] == scenario]
-        ax.fill_between(own["week"], factor * own["low"], factor * own["high"], color=BLUE, alpha=0.2, lw=0)
-        ax.plot(own["week"], factor * own["estimate"], color=BLUE)
+        shown = rows[rows["scenario"] == scenario]
+        ax.fill_between(shown["week"], factor * shown["low"], factor * shown["high"], color=BLUE, alpha=0.2, lw=0)
+        ax.plot(shown["week"], factor * shown["estimate"], color=BLUE)
         if scenario != BASELINE:
             baseline = rows[rows["scenario"] == BASELINE]
             ax.plot(baseline["week"], factor * baseline["estimate"], "k--", lw=0.8)

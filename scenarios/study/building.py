@@ -93,7 +93,7 @@ class _Builder:
         """A builder whose grid holds every colony, with room for the baseline's trips."""
         baseline = study.scenarios[BASELINE]
         model = _changed(fitted, BASELINE, baseline)
-        positions = [colony.position for own in study.scenarios.values() for colony in own.colonies.values()]
+        positions = [colony.position for scenario in study.scenarios.values() for colony in scenario.colonies.values()]
         colonies = list(dict.fromkeys(positions)) or [model.site.colony]
         simulator = roomy_simulator(model, colonies, _departures(baseline, model), study, threads)
         return cls(study, zones, simulator.ocean)
@@ -120,7 +120,7 @@ class _Builder:
             )
             check_size(simulators[label], self.study.seals, tracks=0)
         sizes = {label: colony.size or 1 for label, colony in colonies.items()}
-        return ScenarioPlan(number, scenario.coefficients, simulators, sizes, closed_parts)
+        return ScenarioPlan(scenario, number, simulators, sizes, closed_parts)
 
     def _ocean(self, place: Place, barred: shapely.Geometry | None) -> Ocean:
         key = repr(place), None if barred is None else barred.wkb
@@ -142,7 +142,7 @@ class _Builder:
 
 def _check_colonies(study: Study) -> None:
     colonies = [scenario.colonies for scenario in study.scenarios.values()]
-    sizes = [colony.size for own in colonies for colony in own.values()]
+    sizes = [colony.size for named in colonies for colony in named.values()]
     if None in sizes and (any(sizes) or max(map(len, colonies)) > 1):
         raise HauloutError(
             "Give every colony a size, in the baseline too: with several colonies or sizes, they weight the results."
@@ -153,22 +153,22 @@ def _check_colonies(study: Study) -> None:
 
 def _resampled_runs(study: Study, models: list[StudyModel]) -> int:
     """As many as the study asks for, or none if a model has too few animals to resample."""
-    if any(len(own.model.animals) < FEWEST_ANIMALS for own in models):
+    if any(len(fitted.model.animals) < FEWEST_ANIMALS for fitted in models):
         return 0
-    for own in models:
-        if own.problem is None and len(own.model.bootstrap) < study.replicates:
+    for fitted in models:
+        if fitted.problem is None and len(fitted.model.bootstrap) < study.replicates:
             raise HauloutError(
                 f"The study asks for {study.replicates} replicates, but its fitted model holds "
-                f"{len(own.model.bootstrap)} refits. Fit it with --bootstrap {study.replicates}, ask for fewer, or "
+                f"{len(fitted.model.bootstrap)} refits. Fit it with --bootstrap {study.replicates}, ask for fewer, or "
                 "name the tracks and a model to fit."
             )
     return study.replicates
 
 
 def _changed(fitted: Model, name: str, scenario: Scenario) -> Model:
-    """A fitted model under a scenario's layers and coefficients."""
+    """A fitted model under a scenario, with its layers."""
     with within(f"Scenario '{name}'"):
-        return fitted.with_environment(scenario.layers).with_coefficients(scenario.coefficients)
+        return scenario.applied_to(fitted.with_environment(scenario.layers))
 
 
 def _departures(scenario: Scenario, model: Model) -> DepartureOptions:

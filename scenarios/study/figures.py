@@ -33,9 +33,9 @@ def exposure_figures(runs: list[ColonyRun], zones: int, closed_parts: list[int])
         return {}
     met, removed = np.zeros((2, zones + 1))
     for run in runs:
-        exposure = run.run.tallies.zone_exposure
+        exposure = run.records.tallies.zone_exposure
         scale = run.weight * run.simulator.model.step / run.simulator.area.pressure_scale
-        met += np.append(exposure["total"][:zones] * scale, run.weight * run.run.trips["exposure"].sum())
+        met += np.append(exposure["total"][:zones] * scale, run.weight * run.records.trips["exposure"].sum())
         removed[closed_parts] += exposure["closed"][zones:] * scale
     return {
         "exposure": np.maximum(met - removed, 0),
@@ -46,16 +46,16 @@ def exposure_figures(runs: list[ColonyRun], zones: int, closed_parts: list[int])
 
 def population_figures(runs: list[ColonyRun], lat: np.ndarray, foraging: np.ndarray) -> dict[str, float]:
     """Figures of all the animals. `lat` and `foraging` are the latitudes and foraging days of the cells in use."""
-    weights = np.concatenate([np.full(len(run.run.trips["steps"]), run.weight) for run in runs])
+    weights = np.concatenate([np.full(len(run.records.trips["steps"]), run.weight) for run in runs])
 
     def of_trips(name: str) -> np.ndarray:
-        return np.concatenate([run.run.trips[name] for run in runs])
+        return np.concatenate([run.records.trips[name] for run in runs])
 
     def median(name: str) -> float:
         return float(np.quantile(of_trips(name), 0.5, weights=weights, method="inverted_cdf"))
 
     def highest_share(kind: str) -> float:
-        some, every = (np.sum([run.run.tallies.readings[name] for run in runs], axis=0) for name in (kind, "all"))
+        some, every = (np.sum([run.records.tallies.readings[name] for run in runs], axis=0) for name in (kind, "all"))
         return (some / np.maximum(every, 1)).max(initial=0)
 
     return {
@@ -72,8 +72,8 @@ def overlaps(colonies: dict[str, ColonyRun], pairs: list[tuple[str, str]]) -> np
     """For each pair of colonies, the share of their maps that they have in common. NaN if the scenario lacks one."""
     if not pairs:
         return np.zeros(0)
-    steps = {name: run.run.tallies.steps_by_state.sum(axis=1) for name, run in colonies.items()}
-    shares = {name: own / own.sum() for name, own in steps.items()}
+    steps = {name: run.records.tallies.steps_by_state.sum(axis=1) for name, run in colonies.items()}
+    shares = {name: counts / counts.sum() for name, counts in steps.items()}
     return np.array([np.minimum(shares[a], shares[b]).sum() if {a, b} <= shares.keys() else np.nan for a, b in pairs])
 
 

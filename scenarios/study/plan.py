@@ -6,7 +6,7 @@ from haulout.errors import check_names
 from haulout.landscapes.grid import Grid
 from haulout.landscapes.vectors.zones import Zones
 from haulout.scenarios.study.models import StudyModel
-from haulout.scenarios.study.study_file import Study
+from haulout.scenarios.study.study_file import Scenario, Study
 from haulout.simulator.population.simulator import Simulator
 from haulout.support.settings import listed
 
@@ -19,6 +19,8 @@ class ScenarioPlan:
 
     Attributes
     ----------
+    stated
+        What the study says of it.
     model
         Its place among the plan's models.
     simulators, sizes
@@ -28,8 +30,8 @@ class ScenarioPlan:
         zone that it belongs to, with the whole ocean as the last.
     """
 
+    stated: Scenario
     model: int
-    coefficients: dict[str, float]
     simulators: dict[str, Simulator]
     sizes: dict[str, float]
     closed_parts: list[int]
@@ -50,8 +52,11 @@ class Plan:
     steady: int
     resampled: int
 
+    def check_scenario(self, name: str) -> None:
+        check_names("scenario", [name], self.scenarios)
+
     def number(self, scenario: str) -> int:
-        check_names("scenario", [scenario], self.scenarios)
+        self.check_scenario(scenario)
         return list(self.scenarios).index(scenario)
 
     @property
@@ -81,7 +86,9 @@ class Plan:
     def inputs(self) -> list[object]:
         """The models, pressures, barriers and layers of all the scenarios, some of which name files."""
         scenarios = self.study.scenarios.values()
-        stated = [source for own in scenarios for source in (own.model, own.pressure, *listed(own.barred))]
+        stated = [
+            source for scenario in scenarios for source in (scenario.model, scenario.pressure, *listed(scenario.barred))
+        ]
         return [*stated, *(layer for simulator in self.simulators for layer in simulator.model.layers.values())]
 
     @property

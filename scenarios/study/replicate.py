@@ -19,9 +19,9 @@ WEEK = 7  # days
 def replicate(plan: Plan, number: int) -> Iterator[Columns]:
     """Each scenario's summary in one run."""
     if number < plan.steady:
-        fits = [own.model for own in plan.models]
+        fits = [fitted.model for fitted in plan.models]
     else:
-        fits = [own.resampled(plan.study.seed, number - plan.steady) for own in plan.models]
+        fits = [fitted.resampled(plan.study.seed, number - plan.steady) for fitted in plan.models]
     for scenario in plan.scenarios.values():
         colonies = run_colonies(plan, scenario, fits[scenario.model], number)
         yield _summary(plan, scenario, colonies, steady=number < plan.steady)
@@ -31,7 +31,7 @@ def run_colonies(plan: Plan, scenario: ScenarioPlan, fit: Model, number: int, tr
     """Move each colony's seals. Their random numbers depend on the run and the colony, but not on the scenario."""
     study = plan.study
     stream = f"steady {number}" if number < plan.steady else f"resample {number - plan.steady}"
-    model = fit.with_coefficients(scenario.coefficients)
+    model = scenario.stated.applied_to(fit)
     runs = {}
     for colony, planned in scenario.simulators.items():
         simulator = planned.with_fit(model)
@@ -48,8 +48,8 @@ def _summary(plan: Plan, scenario: ScenarioPlan, colonies: dict[str, ColonyRun],
     weekly = daily.reshape(zones, daily.shape[1] // WEEK, WEEK).mean(axis=2)
     last_week = np.flatnonzero(weekly.any(axis=0)).max(initial=0)
     # Adding whole columns is several times quicker than reducing each short row.
-    cells = np.flatnonzero(sum(steps for run in runs for steps in run.run.tallies.steps_by_state.T))
-    state_days = _animal_days(runs, [run.run.tallies.steps_by_state[cells] for run in runs])
+    cells = np.flatnonzero(sum(steps for run in runs for steps in run.records.tallies.steps_by_state.T))
+    state_days = _animal_days(runs, [run.records.tallies.steps_by_state[cells] for run in runs])
 
     # Each figure has a value for every zone and then for the whole ocean, with NaN where it has no meaning.
     by_zone = zone_figures(runs, zones) | shortest_season(daily, plan.study.season_share, plan.days.start)
@@ -62,7 +62,7 @@ def _summary(plan: Plan, scenario: ScenarioPlan, colonies: dict[str, ColonyRun],
     summary = {
         "names": np.array(list(figures)),
         "figures": np.array(list(figures.values())),
-        "steps": np.array(sum(run.run.trips["steps"].sum() for run in runs)),
+        "steps": np.array(sum(run.records.trips["steps"].sum() for run in runs)),
         "weekly": weekly[:, : last_week + 1].astype("f4"),
         "cells": cells.astype(np.int32),
         "state_days": (state_days if steady else state_days.sum(axis=1, keepdims=True)).astype("f4"),
@@ -70,7 +70,7 @@ def _summary(plan: Plan, scenario: ScenarioPlan, colonies: dict[str, ColonyRun],
     }
     summary["flow_pairs"], summary["flows"] = flows(runs, zones)
     if steady:
-        month_days = _animal_days(runs, [run.run.tallies.steps_by_month[cells] for run in runs])
+        month_days = _animal_days(runs, [run.records.tallies.steps_by_month[cells] for run in runs])
         summary["month_days"] = month_days.astype("f4")
     return summary
 
@@ -89,4 +89,6 @@ def _daily(plan: Plan, runs: list[ColonyRun]) -> np.ndarray:
 
 def _animal_days(runs: list[ColonyRun], steps: list[np.ndarray]) -> np.ndarray:
     """Each colony's counts of steps, added up as the days of the animals that its seals stand for."""
-    return np.sum([own * (run.weight * run.simulator.model.step) for own, run in zip(steps, runs, strict=True)], axis=0)
+    return np.sum(
+        [counts * (run.weight * run.simulator.model.step) for counts, run in zip(steps, runs, strict=True)], axis=0
+    )

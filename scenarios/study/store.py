@@ -13,10 +13,12 @@ import numpy as np
 
 from haulout.errors import writing
 from haulout.scenarios.study.plan import Plan
+from haulout.scenarios.study.study_file import PATH_KEYS
 from haulout.simulator.population.records import Columns
 from haulout.support.cache import source_stamp
 
 FINGERPRINT_DIGITS = 32
+READ_INTO_ARRAYS = {*PATH_KEYS, "layers"}  # These keys are hashed by what was read from them, not by a file's name.
 
 
 class Store:
@@ -91,13 +93,14 @@ def _fingerprint(plan: Plan) -> str:
 def _inputs(plan: Plan) -> Iterator[object]:
     study = plan.study
     yield source_stamp("scenarios"), study.seed, study.seals, study.season_share, plan.steady, len(plan.zones)
-    for own in plan.models:
-        yield own.model.model_dump_json(exclude={"layers": True, "place": {"land"}})
-        if own.problem:
-            design = own.problem.design
+    for fitted in plan.models:
+        yield fitted.model.model_dump_json(exclude={"layers": True, "place": {"land"}})
+        if fitted.problem:
+            design = fitted.problem.design
             yield design.features, list(design.observed.values()), design.opening, design.known
     for scenario in plan.scenarios.values():
-        yield scenario.model, scenario.coefficients, scenario.sizes, scenario.closed_parts
+        yield scenario.model, scenario.sizes, scenario.closed_parts
+        yield [value for key, value in scenario.stated.as_table().items() if key not in READ_INTO_ARRAYS]
         for simulator in scenario.simulators.values():
             yield simulator.movement, simulator.area, simulator.ocean.starts, simulator.departures.options
 

@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import Field, field_validator
 
 from haulout.errors import HauloutError, check_count, within
+from haulout.inference.model.fitted import Model
 from haulout.inference.preparation.colony import parse_colony
 from haulout.landscapes.ocean.land import is_raster
 from haulout.landscapes.rasters.layers import Layer
@@ -87,6 +88,10 @@ class Scenario(Options):
         super().__post_init__()
         if self.closure and self.pressure is None:
             raise HauloutError("a closure removes a pressure, but the study has none.")
+
+    def applied_to(self, fit: Model) -> Model:
+        """A fit under this scenario. Each run has a fit of its own, so any change to the model belongs here."""
+        return fit.with_coefficients(self.coefficients)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -79,10 +79,10 @@ def validate_tracks(options: ValidateOptions) -> Validation:
         scores[name] = rival.scores
         details[name] = {"bandwidth_km": rival.bandwidth_km}
 
-    by_map = [{"map": name, **_means(own, scores[KERNEL_MAP]), **details[name]} for name, own in scores.items()]
+    by_map = [{"map": name, **_means(values, scores[KERNEL_MAP]), **details[name]} for name, values in scores.items()]
     by_animal = [
-        pd.DataFrame({"animal_id": animals, "map": name, "score": own[:, 0], "monthly_score": own[:, 1]})
-        for name, own in scores.items()
+        pd.DataFrame({"animal_id": animals, "map": name, "score": values[:, 0], "monthly_score": values[:, 1]})
+        for name, values in scores.items()
     ]
     arrivals = _arrivals(prepared, simulator, folds, [held_out[spec.name, fold] for fold in range(count)])
     return Validation(pd.DataFrame(by_map), pd.concat(by_animal, ignore_index=True), arrivals, prepared, count)

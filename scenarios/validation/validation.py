@@ -104,8 +104,8 @@ class Validation(Result):
 
     @property
     def summary(self) -> Summary:
-        own = {"folds": self.folds, "verdict": self.verdict, "scores": self.scores.to_dict("records")}
-        return self.prepared.summary | own
+        figures = {"folds": self.folds, "verdict": self.verdict, "scores": self.scores.to_dict("records")}
+        return self.prepared.summary | figures
 
     @property
     def main_table(self) -> pd.DataFrame:

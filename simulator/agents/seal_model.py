@@ -56,7 +56,7 @@ class Seal(mesa.Agent):
     @property
     def distance_km(self) -> float:
         """From the colony."""
-        return float(distance_km(*self.model.simulator.ocean.colony, self.lon, self.lat))
+        return float(distance_km(*self.model._simulator.ocean.colony, self.lon, self.lat))
 
     @property
     def days_at_sea(self) -> float:
@@ -75,11 +75,11 @@ class Seal(mesa.Agent):
     @property
     def state(self) -> str:
         """The state of its last step. Setting it sets the state from which the next switch is drawn."""
-        return self.model.simulator.model.states[self._now["state"]]
+        return self.model._simulator.model.states[self._now["state"]]
 
     @state.setter
     def state(self, name: str) -> None:
-        states = self.model.simulator.model.states
+        states = self.model._simulator.model.states
         check_names("state", [name], states)
         self._now["state"] = states.index(name)
 
@@ -87,7 +87,7 @@ class Seal(mesa.Agent):
         """Put it somewhere else at sea, in no time."""
         if self.outcome:
             raise HauloutError("This seal's trip has ended.")
-        simulator = self.model.simulator
+        simulator = self.model._simulator
         position = np.array(lon), np.array(lat)
         if simulator.ocean.grid.cells(*position) < 0 or simulator.ocean.on_land(*position):
             raise HauloutError(f"{lon},{lat} is on land or outside the grid.")
@@ -114,19 +114,19 @@ class SealModel(mesa.Model):
     """
 
     def __init__(self, model: ModelSource, seals: int = 1000, *, agent: type[Seal] = Seal, **options: object) -> None:
-        checked = SealModelOptions.from_keywords({"seals": seals, **options})
-        self.simulator = make_simulator(model, checked)
-        check_size(self.simulator, checked.seals, checked.tracks)
+        checked = SealModelOptions.from_keywords({"seals": seals, "agent": agent, **options})
+        self._simulator = make_simulator(model, checked)
+        check_size(self._simulator, checked.seals, checked.tracks)
         super().__init__(rng=checked.seed)
         self._given_seed = checked.seed
         self._stock_seals = agent.step is Seal.step
 
         keys = seal_keys(checked.seed, "", np.arange(checked.seals))
-        self._tagged, days = self.simulator.departures.first_trips(keys)
-        self._start = days.min() - HALF_STEP * self.simulator.model.step
-        self._seals = self.simulator.launch(keys, self._tagged, days, min(checked.tracks, checked.seals))
+        self._tagged, days = self._simulator.departures.first_trips(keys)
+        self._start = days.min() - HALF_STEP * self._simulator.model.step
+        self._seals = self._simulator.launch(keys, self._tagged, days, min(checked.tracks, checked.seals))
         threads = min(thread_count(checked.threads), math.ceil(checked.seals / SEALS_FOR_A_THREAD))
-        self._tallies = [self.simulator.new_tallies() for _ in range(threads)]
+        self._tallies = [self._simulator.new_tallies() for _ in range(threads)]
         self._members: list[Seal] = []
         for _ in range(checked.seals):
             agent(self)
@@ -142,12 +142,12 @@ class SealModel(mesa.Model):
 
     @property
     def _until(self) -> float:
-        return self._start + self.steps * self.simulator.model.step
+        return self._start + self.steps * self._simulator.model.step
 
     @property
     def date(self) -> pd.Timestamp:
         """The time reached, in UTC. Seals leave at different times of day, so each is within a step of it."""
-        return from_days([self._until + HALF_STEP * self.simulator.model.step])[0]
+        return from_days([self._until + HALF_STEP * self._simulator.model.step])[0]
 
     def step(self) -> None:
         """Advance the calendar by one step, and collect data if the model has a `datacollector`."""
@@ -164,7 +164,7 @@ class SealModel(mesa.Model):
         """Step until every trip has ended. With nothing to do between steps, that is one compiled call."""
         if self._stock_seals and type(self).step is SealModel.step and not hasattr(self, "datacollector"):
             self._advance_all(np.inf)
-            self.steps = int((self._seals.now["time"].max() - self._start) / self.simulator.model.step)
+            self.steps = int((self._seals.now["time"].max() - self._start) / self._simulator.model.step)
         while self.running:
             self.step()
 
@@ -173,12 +173,12 @@ class SealModel(mesa.Model):
         now = self._seals.now
         if unfinished := (now["outcome"] == AT_SEA).sum():
             raise HauloutError(f"{unfinished} trips have not ended. Call run_model(), or remove() those seals.")
-        records = records_of(self.simulator, self._seals, np.arange(len(now)), 0, self._tagged, now["departure"])
-        run = gather([records], [self.simulator.new_tallies(), *self._tallies])  # Only the fresh ones are added to.
-        return Simulation(ColonyRun(self.simulator, run), self._given_seed)
+        records = records_of(self._simulator, self._seals, np.arange(len(now)), 0, self._tagged, now["departure"])
+        run = gather([records], [self._simulator.new_tallies(), *self._tallies])  # Only the fresh ones are added to.
+        return Simulation(ColonyRun(self._simulator, run), self._given_seed)
 
     def _advance(self, rows: range, until: float, thread: int = 0) -> None:
-        self.simulator.advance(self._seals, self._tallies[thread], rows, until)
+        self._simulator.advance(self._seals, self._tallies[thread], rows, until)
 
     def _advance_all(self, until: float) -> None:
         threads = len(self._tallies)

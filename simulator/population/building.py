@@ -22,7 +22,14 @@ PILOT_STREAM = "scouts"  # Part of its seed: another name would size some stored
 def make_simulator(source: ModelSource, options: PopulationOptions) -> Simulator:
     model = Model.load(source).with_environment(options.layers, options.land)
     zones = Zones.read(options.zones, options.zone_name)
-    simulator = roomy_simulator(model, [model.site.colony], options, options, options.threads, options.max_days)
+    simulator = roomy_simulator(
+        model,
+        [model.site.colony],
+        departures=options,
+        extent=options,
+        threads=options.threads,
+        max_days=options.max_days,
+    )
     return simulator.with_zones(zones)
 
 

@@ -78,13 +78,14 @@ class Departures:
             raise HauloutError("Trips cannot repeat: no fitted animal was seen ashore between two trips.")
         cycle_days = float(trips["duration_days"].mean() + (ashore_days.mean() if options.repeat else 0))
         first, last = _season(days[dated], cycle_days, options)
+        shift = options.shift_days or 0
         return cls(
             model,
             options,
-            days=days + options.shift_days,
+            days=days + shift,
             dated=dated,
             weights=_mixed(model, options.mix or {}),
-            season=(first + options.shift_days, last + options.shift_days),
+            season=(first + shift, last + shift),
             season_start=first - model.site.day_of_season(first),
             ashore_days=ashore_days,
             cycle_days=cycle_days,
@@ -149,7 +150,8 @@ def one_season(model: Model, year: int | None = None) -> tuple[np.ndarray, int]:
     years = seasons + starts[earliest].year - seasons[earliest]
     year = year or int(np.bincount(years).argmax())
     moved = [
-        pd.Timestamp(start) + pd.DateOffset(years=int(year - own)) for start, own in zip(starts, years, strict=True)
+        pd.Timestamp(start) + pd.DateOffset(years=int(year - tagged))
+        for start, tagged in zip(starts, years, strict=True)
     ]
     return days_since_1970(moved), year
 

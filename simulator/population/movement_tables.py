@@ -35,10 +35,10 @@ def movement_tables(model: Model, most_steps: int) -> Movement:
     states = np.zeros(len(model.states), arrays.STATE)
     for name in COMMON_DIRECTIONS:
         states[name] = [values.get(parts.headings.weight(state, name).name, 0) for state in model.states]
-    states["first_direction"], states["end_direction"] = _spans([len(own) for own in directions])
+    states["first_direction"], states["end_direction"] = _spans([len(pulls) for pulls in directions])
     switch_counts = [len(state.to) for state in model.spec.states.values()]
     states["first_switch"], states["end_switch"] = _spans(switch_counts, first=len(means))
-    states["reads_terms"] = [len(own) > 0 or len(mean) > 1 for own, mean in zip(directions, means, strict=True)]
+    states["reads_terms"] = [len(pulls) > 0 or len(mean) > 1 for pulls, mean in zip(directions, means, strict=True)]
     states["zero_chance"] = parts.step_lengths.zero_chances(values)
     states["ends_trip"] = [_ends_trip(model.spec, state) for state in model.states]
     for state in states:
@@ -87,17 +87,17 @@ def trip_covariates(model: Model) -> np.ndarray:
 
 def _predictors(model: Model, linear: list[list[Coefficient]]) -> tuple[np.ndarray, np.ndarray]:
     """PREDICTOR and SLOPE records, from lists of an intercept and its slopes."""
-    varying = [coefficient for _, *own in linear for coefficient in own]
+    varying = [coefficient for _, *rest in linear for coefficient in rest]
     terms = [coefficient.term for coefficient in varying if coefficient.term]
     slopes = _weighted(model, varying, _covariate_records(model, terms), arrays.SLOPE)
     for field in ("low", "mean", "high"):
         slopes[field] = [getattr(model.ranges[term.name], field) for term in terms]
 
     predictors = np.zeros(len(linear), arrays.PREDICTOR)
-    predictors["first_slope"], predictors["end_slope"] = _spans([len(own) - 1 for own in linear])
+    predictors["first_slope"], predictors["end_slope"] = _spans([len(coefficients) - 1 for coefficients in linear])
     for predictor, (intercept, *_) in zip(predictors, linear, strict=True):
-        own = slopes[predictor["first_slope"] : predictor["end_slope"]]
-        at_means = sum(own["weight"] * own["mean"], model.coefficients[intercept.name])
+        span = slopes[predictor["first_slope"] : predictor["end_slope"]]
+        at_means = sum(span["weight"] * span["mean"], model.coefficients[intercept.name])
         predictor["at_means"] = np.exp(min(at_means, LARGEST_LOG))
         predictor["target"] = model.states.index(intercept.target or intercept.state)
     return predictors, slopes
@@ -135,8 +135,10 @@ def _switch_bound(switches: np.ndarray, slopes: np.ndarray) -> float:
     """The highest chance of leaving a state, which it has with every covariate at an end of its range."""
     odds = 0.0
     for switch in switches:
-        own = slopes[switch["first_slope"] : switch["end_slope"]]
-        rises = np.maximum(own["weight"] * (own["low"] - own["mean"]), own["weight"] * (own["high"] - own["mean"]))
+        span = slopes[switch["first_slope"] : switch["end_slope"]]
+        rises = np.maximum(
+            span["weight"] * (span["low"] - span["mean"]), span["weight"] * (span["high"] - span["mean"])
+        )
         odds += switch["at_means"] * np.exp(min(rises.sum(), LARGEST_LOG))
     return max(1 - 1 / (1 + odds), LEAST_SWITCH_BOUND)
 

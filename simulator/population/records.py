@@ -87,11 +87,11 @@ def _tracks(seals: Seals, trips: Columns, step_days: float) -> Columns:
 
 def gather(records: list[Records], tallies: list[Tallies]) -> Run:
     """Join records and add up tallies. Both are used up, so that no second copy is held."""
-    repeated = any(own.trips["trip"].any() for own in records)
+    repeated = any(batch.trips["trip"].any() for batch in records)
     run = Run(
-        trips=_joined([own.trips for own in records], repeated),
-        visits=_joined([own.visits for own in records], repeated),
-        tracks=_joined([own.tracks for own in records], repeated),
+        trips=_joined([batch.trips for batch in records], repeated),
+        visits=_joined([batch.visits for batch in records], repeated),
+        tracks=_joined([batch.tracks for batch in records], repeated),
         tallies=_summed(tallies),
     )
     steps = run.trips["steps"].sum()

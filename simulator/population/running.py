@@ -87,4 +87,6 @@ def _season(
         again = (seals.now["outcome"] == RETURNED) & (days <= departures.season[1])
         if not again.any():
             return
-        numbers, keys, tagged, days, first_days = (own[again] for own in (numbers, keys, tagged, days, first_days))
+        numbers, keys, tagged, days, first_days = (
+            values[again] for values in (numbers, keys, tagged, days, first_days)
+        )

@@ -55,7 +55,7 @@ class Simulation(Result):
     @cached_property
     def trips(self) -> pd.DataFrame:
         """One row for each trip, however it ended."""
-        trips = self.colony_run.run.trips
+        trips = self.colony_run.records.trips
         days = self._days(trips["steps"])
         columns = {
             "seal_id": trips["seal"] + 1,
@@ -108,7 +108,7 @@ class Simulation(Result):
 
     def _colony_timing(self) -> pd.DataFrame:
         """Departure is leaving the colony, and arrival is the return."""
-        trips = self.colony_run.run.trips
+        trips = self.colony_run.records.trips
         days = np.where(self._returned, trips["steps"] * self.model.step, np.inf)
         events = {
             "arrival_days": days,
@@ -122,7 +122,7 @@ class Simulation(Result):
     @cached_property
     def tracks(self) -> pd.DataFrame:
         """The kept tracks, in the columns that `fit` reads. A row's state is that of the step which it begins."""
-        tracks = self.colony_run.run.tracks
+        tracks = self.colony_run.records.tracks
         return pd.DataFrame(
             {
                 "animal_id": tracks["seal"] + 1,
@@ -138,7 +138,7 @@ class Simulation(Result):
     def utilisation(self) -> "xarray.Dataset":
         """The share of time at sea per km²: overall, by state and by month."""
         ocean = self.simulator.ocean
-        tallies = self.colony_run.run.tallies
+        tallies = self.colony_run.records.tallies
         variables = utilisation_variables(ocean, tallies.steps_by_month, tallies.steps_by_state)
         return utilisation_dataset(ocean.grid, variables, self.model.states)
 
@@ -149,7 +149,7 @@ class Simulation(Result):
 
     @cached_property
     def summary(self) -> Summary:
-        state_steps = self.colony_run.run.trips["state_steps"].sum(axis=0)
+        state_steps = self.colony_run.records.trips["state_steps"].sum(axis=0)
         return {
             "seals": self.seals,
             "trips": len(self._returned),
@@ -215,35 +215,35 @@ class Simulation(Result):
 
     @property
     def _returned(self) -> np.ndarray:
-        return self.colony_run.run.trips["outcome"] == RETURNED
+        return self.colony_run.records.trips["outcome"] == RETURNED
 
     @property
     def _steps(self) -> int:
-        return int(self.colony_run.run.trips["steps"].sum())
+        return int(self.colony_run.records.trips["steps"].sum())
 
     @property
     def _outcomes(self) -> dict[str, int]:
         """How many trips ended in each way."""
-        counts = np.bincount(self.colony_run.run.trips["outcome"], minlength=len(OUTCOMES)).tolist()
+        counts = np.bincount(self.colony_run.records.trips["outcome"], minlength=len(OUTCOMES)).tolist()
         return dict(zip(OUTCOMES[RETURNED:], counts[RETURNED:], strict=True))
 
     @cached_property
     def _median_days(self) -> float | None:
-        steps = self.colony_run.run.trips["steps"][self._returned]
+        steps = self.colony_run.records.trips["steps"][self._returned]
         return float(np.median(steps) * self.model.step) if len(steps) else None
 
     @cached_property
     def _median_range_km(self) -> float | None:
-        ranges = self.colony_run.run.trips["range_km"][self._returned]
+        ranges = self.colony_run.records.trips["range_km"][self._returned]
         return float(np.median(ranges)) if len(ranges) else None
 
     def _days(self, steps: np.ndarray) -> np.ndarray:
         return np.round(steps * self.model.step, 9)  # Three steps of 0.4 days are 1.2 days, not a hair more.
 
     def _share_of_steps(self, count: str) -> float:
-        return float(self.colony_run.run.trips[count].sum() / max(self._steps, 1))
+        return float(self.colony_run.records.trips[count].sum() / max(self._steps, 1))
 
     def _shares_of_readings(self, kind: str) -> dict[str, float]:
         """For each term that had any, the share of its readings that were "held" or "missing"."""
-        readings = zip(term_names(self.model), self.colony_run.run.tallies.readings, strict=True)
-        return {term: float(own[kind] / own["all"]) for term, own in readings if own[kind]}
+        readings = zip(term_names(self.model), self.colony_run.records.tallies.readings, strict=True)
+        return {term: float(counts[kind] / counts["all"]) for term, counts in readings if counts[kind]}

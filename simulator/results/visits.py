@@ -24,13 +24,13 @@ class ColonyRun:
     """One colony's run, in which each seal stands for `weight` animals."""
 
     simulator: Simulator
-    run: Run
+    records: Run
     weight: float = 1
 
     @cached_property
     def first_days(self) -> np.ndarray:
         """The day on which each seal first left."""
-        return self.run.trips["departure"][self.run.trips["trip"] == 0]
+        return self.records.trips["departure"][self.records.trips["trip"] == 0]
 
     @property
     def animals(self) -> float:
@@ -39,8 +39,8 @@ class ColonyRun:
     @cached_property
     def visits(self) -> Columns:
         """One row for each seal and each zone that it visits, over all its trips."""
-        visits = self.run.visits
-        if not self.run.trips["trip"].any():
+        visits = self.records.visits
+        if not self.records.trips["trip"].any():
             return visits
         pair = visits["seal"].astype(np.int64) * len(self.simulator.zones) + visits["zone"]
         order = np.argsort(pair, kind="stable")
@@ -57,12 +57,12 @@ class ColonyRun:
     @property
     def zone_days(self) -> np.ndarray:
         """Animal-days by (zone, state)."""
-        return self.run.tallies.zone_ticks / TICKS * self.simulator.model.step * self.weight
+        return self.records.tallies.zone_ticks / TICKS * self.simulator.model.step * self.weight
 
     @property
     def state_days(self) -> np.ndarray:
         """Animal-days by state, in the whole ocean."""
-        return self.run.trips["state_steps"].sum(axis=0) * self.simulator.model.step * self.weight
+        return self.records.trips["state_steps"].sum(axis=0) * self.simulator.model.step * self.weight
 
     def foraging(self, by_state: np.ndarray) -> np.ndarray:
         """The foraging state's part of an array whose last axis is by state. NaN if no state is foraging."""
@@ -74,7 +74,7 @@ class ColonyRun:
     @property
     def daily(self) -> np.ndarray:
         """The mean number of animals in each zone on each day of the calendar."""
-        occupancy = self.run.tallies.occupancy
+        occupancy = self.records.tallies.occupancy
         return (np.cumsum(occupancy["arrivals"], axis=1) + occupancy["seconds"] / DAY_SECONDS) * self.weight
 
 

@@ -3,11 +3,12 @@ import inspect
 
 import numpy as np
 import pytest
+import shapely
 from builders import COLONY, simulate, toy_model, toy_tracks
 
 import haulout
 from haulout import HauloutError, cli
-from haulout.options.groups import DepartureOptions
+from haulout.options.groups import DepartureOptions, PreparingOptions
 from haulout.scenarios.study.study_file import Study
 
 
@@ -22,6 +23,7 @@ from haulout.scenarios.study.study_file import Study
         (haulout.run, "thread", "threads"),
         (haulout.demo, "examples", "example"),
         (haulout.SealModel, "cell_size_km", "cell_km"),
+        (haulout.SealModel, "agnet", "agent"),
         (haulout.download_kerguelen, "uri", "url"),
         (haulout.plots.utilisation, "moth", "month"),
     ],
@@ -56,7 +58,7 @@ def test_a_command_and_its_function_have_the_same_documented_options(name):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"seals": 0}, "seals: .* 1"),
+        ({"seals": 0}, "seals: .* 1, not 0"),
         ({"seals": 2.5}, "seals: .*integer"),
         ({"seed": None}, "seed: .*integer"),
         ({"threads": 0}, "threads: .* 1"),
@@ -65,7 +67,7 @@ def test_a_command_and_its_function_have_the_same_documented_options(name):
         ({"mix": "sex=f:1"}, "mix: .*dictionary"),
         ({"mix": {"sex": {"f": -1, "m": 2}}}, "0 or more"),
         ({"departure": "01/02/2020"}, "year first"),
-        ({"until": "2020-02-31"}, "2020-02-31"),
+        ({"until": "2020-02-31"}, "'2020-02-31' is not a date"),
         ({"departure": "2020-01-01", "year": 2021}, "one or the other"),
     ],
 )
@@ -76,6 +78,11 @@ def test_a_bad_value_is_refused_before_any_work(options, message):
 
 def test_numbers_may_be_whole_floats_text_or_numpys():
     assert [simulate(toy_model(), seals).summary["seals"] for seals in (1e1, "10", np.int64(10))] == [10, 10, 10]
+
+
+def test_no_shift_may_be_written_as_none():
+    unshifted, plain = (simulate(toy_model(), 10, **options) for options in ({"shift_days": None}, {}))
+    assert unshifted.trips.equals(plain.trips)
 
 
 @pytest.mark.parametrize(
@@ -92,3 +99,22 @@ def test_a_study_file_shares_the_declarations_and_their_checks():
         Study.load({"reading": {"radius_km": -1}})
     with pytest.raises(HauloutError, match="Did you mean 'forage_share'"):
         Study.load({"rank_by": "foraging_share"})
+
+
+@pytest.mark.parametrize("value", [["nonsense"], {"non": "sense"}, -3.5, datetime.time(3)], ids=str)
+@pytest.mark.parametrize(
+    "key",
+    [option.key for option in Study.declared()]
+    + [f"reading.{option.key}" for option in PreparingOptions.declared()]
+    + [f"departures.{option.key}" for option in DepartureOptions.declared() if option.type != float | None],
+)
+def test_a_study_key_of_the_wrong_kind_is_refused(key, value):
+    table, _, inner = key.partition(".")
+    study = {"tracks": toy_tracks(3), "zones": shapely.box(0, -30, 20, -10), "seals": 10, "replicates": 2}
+    with pytest.raises(HauloutError):
+        haulout.run(study | {table: {inner: value} if inner else value})
+
+
+@pytest.mark.parametrize("group", [group for group, _ in cli.COMMANDS.values()])
+def test_every_flag_is_off_until_it_is_given(group):
+    assert [option.name for option in group.declared() if option.default is True] == []

@@ -48,5 +48,5 @@ class FirstState(Part):
         """The logit of one state against all the others together."""
         by_state = {logit.state: draws[logit] for logit in logits}
         by_state[self.states[0]] = np.zeros_like(draws[logits[0]])
-        own = by_state.pop(state)
-        return own - special.logsumexp(list(by_state.values()), axis=0)
+        chosen = by_state.pop(state)
+        return chosen - special.logsumexp(list(by_state.values()), axis=0)

@@ -88,15 +88,15 @@ class Conclusions:
         others = self.ranking.iloc[1:]
         if not best["estimate"] > 0:
             return [Note(f"No zone has any share {UNITS[study.rank_by].words}.")]
-        own = self.figures.loc[best["zone"]]
-        observed = own["observed"][study.rank_by]
+        figures = self.figures.loc[best["zone"]]
+        observed = figures["observed"][study.rank_by]
         found: list[Finding] = [
             findings.LeadingZone(best["zone"], study.rank_by, self._estimate(best), observed, len(self.ranking))
         ]
         if self.plan.resampled and len(others):
             rivals = others["zone"][~others["behind_first"].astype(bool)]
             found.append(findings.ChanceFirst(best["chance_first"], list(rivals)))
-        start, end = own["estimate_date"][["season_start_date", "season_end_date"]]
+        start, end = figures["estimate_date"][["season_start_date", "season_end_date"]]
         return [*found, findings.SeasonOfUse(study.season_share, start.date(), end.date())]
 
     def _misfit(self) -> list[Finding]:

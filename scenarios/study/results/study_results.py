@@ -89,21 +89,21 @@ class StudyResults(Result):
     def simulations(self, scenario: str = BASELINE) -> dict[str, Simulation]:
         """By colony, the seals of a scenario's first steady run, with their trips, visits and tracks."""
         plan = self.plan
-        plan.number(scenario)
+        plan.check_scenario(scenario)
         planned = plan.scenarios[scenario]
         if planned.closed_parts:  # These extra zones only measure the closure.
-            simulators = {colony: own.with_zones(plan.zones) for colony, own in planned.simulators.items()}
+            simulators = {colony: simulator.with_zones(plan.zones) for colony, simulator in planned.simulators.items()}
             planned = replace(planned, simulators=simulators)
         runs = run_colonies(plan, planned, plan.models[planned.model].model, 0, KEPT_TRACKS)
         return {colony: Simulation(run, plan.study.seed) for colony, run in runs.items()}
 
     def figures_of(self, scenario: str) -> pd.DataFrame:
         """A scenario's rows of the comparison, by zone and figure."""
-        self.plan.number(scenario)
+        self.plan.check_scenario(scenario)
         return self.comparison[self.comparison["scenario"] == scenario].set_index(["zone", "figure"])
 
     def ranking_of(self, scenario: str) -> pd.DataFrame:
-        self.plan.number(scenario)
+        self.plan.check_scenario(scenario)
         return self.ranking[self.ranking["scenario"] == scenario]
 
     def changes(self, scenario: str) -> list[Finding]:
@@ -125,7 +125,7 @@ class StudyResults(Result):
     @property
     def interval_cautions(self) -> list[Finding]:
         if not self.plan.resampled:
-            return [NoInterval(min(len(own.model.animals) for own in self.plan.models))]
+            return [NoInterval(min(len(fitted.model.animals) for fitted in self.plan.models))]
         return [FewReplicates(self.plan.resampled)] if self.plan.resampled < FEWEST_REPLICATES else []
 
     @property

@@ -24,9 +24,9 @@ def stacked(plan: Plan, read: Callable[[int, int], np.ndarray]) -> np.ndarray:
 
 def figures_by_run(plan: Plan, store: Store) -> Figures:
     """The stored figures, and those that follow from them. A scenario that lacks one has NaN."""
-    own_names = [store.get_one(0, scenario, "names").tolist() for scenario in range(len(plan.scenarios))]
-    names = list(dict.fromkeys(itertools.chain(*own_names)))
-    places = [[names.index(name) for name in own] for own in own_names]
+    stored_names = [store.get_one(0, scenario, "names").tolist() for scenario in range(len(plan.scenarios))]
+    names = list(dict.fromkeys(itertools.chain(*stored_names)))
+    places = [[names.index(name) for name in stored] for stored in stored_names]
 
     def read(run: int, scenario: int) -> np.ndarray:
         values = np.full((len(names), len(plan.zones) + 1), np.nan)
@@ -95,11 +95,11 @@ def weekly_table(plan: Plan, store: Store) -> pd.DataFrame:
 def flows_table(plan: Plan, store: Store) -> pd.DataFrame:
     keys = itertools.product(plan.runs, range(len(plan.scenarios)))
     stored = {key: store.get(*key, "flow_pairs", "flows") for key in keys}
-    pairs = np.unique(np.concatenate([own["flow_pairs"] for own in stored.values()]))
+    pairs = np.unique(np.concatenate([arrays["flow_pairs"] for arrays in stored.values()]))
 
     def read(run: int, scenario: int) -> np.ndarray:
-        own = stored[run, scenario]
-        return np.bincount(np.searchsorted(pairs, own["flow_pairs"]), own["flows"], len(pairs)).astype("f4")
+        arrays = stored[run, scenario]
+        return np.bincount(np.searchsorted(pairs, arrays["flow_pairs"]), arrays["flows"], len(pairs)).astype("f4")
 
     names = plan.zones.names
     named = [(names[pair // len(names)], names[pair % len(names)]) for pair in pairs]
@@ -122,9 +122,11 @@ def _by_pair(plan: Plan, values: np.ndarray, pairs: list[tuple[str, str]], colum
 
 def _summarised(plan: Plan, values: np.ndarray, **labels: Iterable[object]) -> pd.DataFrame:
     """A table from values by (run, scenario, ...), whose further axes are named by `labels`."""
-    own = _estimates(plan, values)
+    unpaired = _estimates(plan, values)
     paired = _estimates(plan, values - values[:, :1])
-    columns = own | {"difference": paired.pop("estimate")} | {f"difference_{name}": paired[name] for name in paired}
+    columns = (
+        unpaired | {"difference": paired.pop("estimate")} | {f"difference_{name}": paired[name] for name in paired}
+    )
     levels = [list(plan.scenarios), *(list(level) for level in labels.values())]
     return pd.DataFrame(columns, pd.MultiIndex.from_product(levels, names=["scenario", *labels]))
 

@@ -115,6 +115,7 @@ def test_known_states_and_fixed_coefficients_are_kept():
         ("michelo", "Did you mean 'michelot'"),
         ({"base": "michelot", "strat": "x"}, "Did you mean 'start'"),
         (on_forage("distanse"), "Did you mean 'distance'"),
+        (on_forage("intercept"), "cannot be called 'intercept'"),
         ({"states": {"a": {"to": {"b": []}}}}, "Unknown state 'b'"),
     ],
 )

@@ -8,6 +8,8 @@ import pytest
 from builders import read_fixes, there_and_back, track_at
 
 from haulout import HauloutError
+from haulout.inference.reading.columns import NAMES, VENDOR_NAMES
+from haulout.inference.reading.tables import READERS
 
 TRACK = track_at(there_and_back(), hours=7).round({"lon": 5, "lat": 5})
 TIME = TRACK["time"].dt
@@ -199,3 +201,8 @@ def test_files_without_an_animal_column_stay_apart(tmp_path):
         (tmp_path / name).mkdir()
         TRACK.drop(columns="id").to_csv(tmp_path / name / "Locations.csv")
     assert read_fixes(sorted(tmp_path.glob("*/*.csv")))["animal_id"].nunique() == 2
+
+
+def test_every_vendors_role_and_every_readers_suffix_can_match():
+    assert {role for headings in VENDOR_NAMES.values() for role in headings} <= set(NAMES)
+    assert all(suffix == suffix.lower() and suffix.startswith(".") for suffix in READERS)

@@ -76,3 +76,16 @@ def test_figures_return_axes_and_the_population_animates(tmp_path):
     assert Image.open(haulout.plots.animate(simulation, tmp_path / "seals.gif", frames=5)).n_frames == 5
     assert "<table" in simulation._repr_html_()
     pyplot.close("all")
+
+
+def test_a_study_without_zones_has_an_empty_ranking():
+    study = {"tracks": toy_tracks(4), "model": "michelot", "land": "none", "seals": 50, "replicates": 2}
+    assert haulout.plots.ranking(haulout.run(study)).get_yticklabels() == []
+    pyplot.close("all")
+
+
+def test_plots_of_animals_name_one_that_is_not_there():
+    with pytest.raises(haulout.HauloutError, match="Unknown animal 'nobody'"):
+        haulout.plots.records(haulout.prepare(toy_tracks(3), COLONY), ["nobody"])
+    with pytest.raises(haulout.HauloutError, match="Unknown animal 'nobody'"):
+        haulout.plots.partial_sums(haulout.classify(toy_tracks(3)), ["nobody"])

@@ -90,3 +90,10 @@ def test_rules_can_set_a_state_move_a_seal_or_remove_it():
     assert results.trips["outcome"].tolist() == ["removed"] + ["returned"] * 19
     assert results.trips["duration_days"].max() < 8
     assert results.zones[["time_share", "visit_share"]].to_numpy()[[0, 1], [1, 0]].tolist() == [1, 1]
+
+
+def test_a_subclass_may_keep_a_simulator_of_its_own_as_mesas_examples_do():
+    model = SealModel(MODEL, 20, **OPTIONS)
+    model.simulator = object()
+    model.run_model()
+    identical(model.results(), simulate(MODEL, 20, **OPTIONS))
