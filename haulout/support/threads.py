@@ -1,6 +1,7 @@
 """Threads and progress bars for long work."""
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -40,15 +41,14 @@ def in_threads(
 @contextmanager
 def progress(label: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
     """A bar on a terminal, for the outermost piece of work only. It yields a function to advance it."""
-    if not (label and _BAR.acquire(blocking=False)):
+    if not (label and sys.stderr.isatty() and _BAR.acquire(blocking=False)):
         yield lambda _: None
         return
     try:
         from rich.console import Console
         from rich.progress import Progress
 
-        console = Console(stderr=True)
-        with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        with Progress(console=Console(stderr=True), transient=True) as bar:
             task = bar.add_task(label, total=total)
             yield lambda amount: bar.advance(task, amount)
     finally:

@@ -83,7 +83,8 @@ class Problem:
         place = Place(
             lon=0, lat=0, range_km=1e3, travel_step_km=fast_km, coast_reach_km=1, home_radius_km=1, season_start=0
         )
-        step_days = float(np.nan_to_num(steps["days"].diff().median(), nan=1))
+        gaps = steps["days"].diff().dropna()
+        step_days = float(gaps.median()) if len(gaps) else 1.0
         features = Sampler(steps, tracks, place, step_days, place.environment(None, [], None), []).features(spec)
         design = Design.of(spec, steps, tracks, features, _known(spec, tracks, steps))
         template = Model.model_construct(spec=spec, step_days=None, place=None)

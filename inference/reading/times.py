@@ -47,7 +47,7 @@ def read_times(
     for zone in zones.dropna().unique():
         rows = (zones == zone) & offset_hours.isna()
         try:
-            time[rows] = _to_utc(time[rows], zone)
+            time = time.mask(rows, _to_utc(time[rows], zone))
         except Exception as error:
             raise HauloutError(f"{source}: cannot use the time zone '{zone}' ({error}). Try one like +10:00.") from None
 
