@@ -36,12 +36,11 @@ def paths(seed, count, contrast, bout, noise, every, steps=1000):
     """Slow steps average 1 km and turn freely; fast ones hold their course."""
     rng = np.random.default_rng(seed)
     slow = (np.cumsum(rng.random((count, steps)) < 1 / bout, axis=1) + rng.integers(2, size=(count, 1))) % 2 == 1
-    moves = rng.gamma(3, np.where(slow, 1, contrast) / 3) * np.exp(
-        1j * rng.vonmises(0, np.where(slow, 0.5, 4)).cumsum(axis=1)
-    )
-    km = (np.pad(moves.cumsum(axis=1), ((0, 0), (1, 0))) + noise * rng.normal(size=(count, steps + 1, 2)) @ [1, 1j])[
-        :, ::every
-    ]
+    lengths = rng.gamma(3, np.where(slow, 1, contrast) / 3)
+    headings = rng.vonmises(0, np.where(slow, 0.5, 4)).cumsum(axis=1)
+    true_km = np.pad((lengths * np.exp(1j * headings)).cumsum(axis=1), ((0, 0), (1, 0)))  # east + i × north
+    errors_km = noise * rng.normal(size=(count, steps + 1, 2)) @ [1, 1j]
+    km = (true_km + errors_km)[:, ::every]
     time = pd.date_range("2020", periods=km.shape[1], freq=f"{every}h")
     tracks = {
         "id": np.repeat(range(count), len(time)),
@@ -54,10 +53,8 @@ def paths(seed, count, contrast, bout, noise, every, steps=1000):
 
 def labels(tracks, options, count):
     if options is None:
-        slow = (
-            haulout.fit(tracks, (0, 0), model="two-state", land="none", starts=5, bootstrap=0).states["state"]
-            == "forage"
-        )
+        fit = haulout.fit(tracks, (0, 0), model="two-state", land="none", starts=5, bootstrap=0)
+        slow = fit.states["state"] == "forage"
     else:
         slow = haulout.classify(tracks, **options).modes["mode"] == "intensive"
     return slow.to_numpy().reshape(count, -1)[:, :-1]
@@ -75,8 +72,8 @@ def timing_error(found, truth):
 if __name__ == "__main__":
     print("| Paths | " + " | ".join(METHODS) + " |\n|" + "---|" * (len(METHODS) + 1))
     for name, changes in CONDITIONS.items():
-        (tuning, tuning_truth) = paths(1, 10, **BASE | changes)
-        (scored, truth) = paths(2, 30, **BASE | changes)
+        tuning, tuning_truth = paths(1, 10, **BASE | changes)
+        scored, truth = paths(2, 30, **BASE | changes)
         cells = []
         for candidates in METHODS.values():
             options = max(candidates, key=lambda options: np.mean(labels(tuning, options, 10) == tuning_truth))

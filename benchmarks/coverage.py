@@ -21,15 +21,12 @@ def parameters(studies=200):
     truth = haulout.fit(SEALS, COLONY, model="michelot", land="none", bootstrap=0).model
     covered = []
     for seed in range(studies):
-        table = haulout.fit(
-            tagged(truth, seed), COLONY, model="michelot", land="none", starts=3, bootstrap=0
-        ).coefficients
+        fit = haulout.fit(tagged(truth, seed), COLONY, model="michelot", land="none", starts=3, bootstrap=0)
+        table = fit.coefficients
         covered.append((table["estimate"] - pd.Series(truth.coefficients)).abs() <= Z_95 * table["se"])
     shares = pd.DataFrame(covered).mean().sort_values()
-    print(
-        f"95% intervals of {len(shares)} parameters cover {shares.mean():.1%} of the time. The "
-        f"lowest:\n{shares.head(4)}"
-    )
+    print(f"95% intervals of {len(shares)} parameters cover {shares.mean():.1%} of the time. The lowest:")
+    print(shares.head(4))
 
 
 def zone_share(studies=100):
@@ -48,10 +45,8 @@ def zone_share(studies=100):
         table = haulout.run(study | {"tracks": tagged(truth, seed), "seed": seed}).comparison
         intervals.append(table.loc[table["figure"] == "time_share", ["low", "high"]].iloc[0])
     low, high = np.transpose(intervals)
-    print(
-        f"90% intervals for a zone's true share of {share:.1%} cover it "
-        f"{np.mean((low <= share) & (share <= high)):.0%} of the time."
-    )
+    covered = np.mean((low <= share) & (share <= high))
+    print(f"90% intervals for a zone's true share of {share:.1%} cover it {covered:.0%} of the time.")
 
 
 if __name__ == "__main__":

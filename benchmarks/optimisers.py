@@ -45,7 +45,7 @@ def compare(design):
     """Each optimiser's median time as a multiple of haulout's, and how many of its starts reach the best optimum."""
     starts = [random_start(design, np.random.default_rng(seed)) for seed in range(STARTS)]
     maximise(design, starts[0])  # compiles
-    runs = np.array([[timed(partial(own, design, start)) for start in starts] for own in OPTIMISERS.values()])
+    runs = np.array([[timed(partial(search, design, start)) for start in starts] for search in OPTIMISERS.values()])
     seconds = np.median(runs[..., 0], axis=1)
     reached = (runs[..., 1] > runs[..., 1].max() - SAME_OPTIMUM).sum(axis=1)
     return [f"{ratio:.1f} ({count})" for ratio, count in zip(seconds / seconds[0], reached, strict=True)]

@@ -12,7 +12,7 @@ from pathlib import Path
 import platformdirs
 
 # From the lowest layer to the highest. import-linter keeps each from importing a later one.
-PACKAGES = ("support", "landscapes", "inference", "simulator", "scenarios")
+PACKAGES = ("support", "options", "landscapes", "inference", "simulator", "scenarios")
 
 
 def cache_folder() -> Path:

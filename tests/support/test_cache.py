@@ -36,7 +36,7 @@ CALL = "from haulout.simulator.probe import probe; print(probe(), 'loaded' if pr
 def package(tmp_path):
     root = tmp_path / "haulout"
     shutil.copytree(Path(haulout.__file__).parent, root, ignore=shutil.ignore_patterns(*cache.PACKAGES[1:]))
-    for name in ("landscapes", "landscapes/deep", "inference", "simulator", "scenarios"):
+    for name in (*cache.PACKAGES[1:], "landscapes/deep"):
         (root / name).mkdir()
         (root / name / "__init__.py").touch()
     (root / "simulator/probe.py").write_text(PROBE)
