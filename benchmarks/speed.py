@@ -16,8 +16,8 @@ from haulout.inference.fitting.optimise import maximise
 from haulout.inference.fitting.problem import Problem
 from haulout.inference.fitting.starts import random_start
 from haulout.inference.model.spec import Spec
-from haulout.inference.preparation.cleaning import clean
-from haulout.inference.preparation.filtering import Walk
+from haulout.inference.preparation.filter.filtering import Walk
+from haulout.inference.preparation.screening.cleaning import clean
 from haulout.inference.reading.fixes import read_fixes
 from haulout.options.groups import PopulationOptions, ReadingOptions
 from haulout.scenarios.study import models, replicate
@@ -46,7 +46,7 @@ def fitting(seals):
 
 def filtering():
     rows = pd.read_csv(SHARED / "data/tracks/aleutian_wildlife_computers.csv")
-    argos, gps = (read_fixes(rows[rows["Type"] == kind], ReadingOptions()) for kind in ("Argos", "FastGPS"))
+    argos, gps = (read_fixes(rows[rows["Type"] == kind], ReadingOptions())[0] for kind in ("Argos", "FastGPS"))
 
     def locate():
         fixes = clean(argos).fixes

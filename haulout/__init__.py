@@ -13,12 +13,12 @@ if TYPE_CHECKING:
     from haulout.commands import classify, demo, fit, prepare, run, simulate, validate
     from haulout.inference.fitting.fit import compare
     from haulout.inference.model.fitted import Model
-    from haulout.inference.reading.datasets import download_kerguelen
+    from haulout.inference.reading.files.datasets import download_kerguelen
     from haulout.simulator.agents.seal_model import Seal, SealModel
 
 _HOMES = {
     **dict.fromkeys(["classify", "demo", "fit", "prepare", "run", "simulate", "validate"], "commands"),
-    "download_kerguelen": "inference.reading.datasets",
+    "download_kerguelen": "inference.reading.files.datasets",
     "compare": "inference.fitting.fit",
     "Model": "inference.model.fitted",
     "Seal": "simulator.agents.seal_model",

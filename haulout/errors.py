@@ -9,6 +9,7 @@ from pathlib import Path
 
 LIMITS = {
     "rows": 20_000_000,
+    "bytes of text": 4_000_000_000,
     "regular steps": 20_000_000,
     "map cells": 4_000_000,
     "layer values": 1_000_000_000,

@@ -161,7 +161,7 @@ def argos_track(rng, start, n=600, outliers=0.0):
 
 
 def read_fixes(sources, **options):
-    return fixes.read_fixes(sources, ReadingOptions(**options))
+    return fixes.read_fixes(sources, ReadingOptions(**options))[0]
 
 
 def fit_steps(table, model, starts=5):

@@ -49,7 +49,8 @@ class ReadingOptions(Options):
     ] = None
     crs: Annotated["CrsSource | None", About("The coordinate system of projected positions.", "EPSG:CODE")] = None
     where: Annotated[
-        dict[str, object] | None, About("Keep only the rows with these values, such as sex=female.", "COLUMN=VALUE")
+        dict[str, object] | None,
+        About("Keep only some rows, such as sex=female, site=A,B or time=2021-01..2021-03.", "COLUMN=VALUES"),
     ] = None
 
     def __post_init__(self) -> None:

@@ -41,6 +41,8 @@ class Classified(Result):
         Every input row: `used`, or the `reason` why not.
     settings
         The method and its options, including those chosen from the data.
+    reading
+        How the files were understood.
     """
 
     modes: pd.DataFrame
@@ -49,6 +51,7 @@ class Classified(Result):
     sensitivity: pd.DataFrame
     audit: pd.DataFrame
     settings: MethodSettings
+    reading: tuple[Finding, ...]
 
     @property
     def summary(self) -> Summary:
@@ -69,7 +72,8 @@ class Classified(Result):
                 animals=len(self.animals),
                 intensive_share=self._intensive_share(),
                 settings=dict(self.settings),
-            )
+            ),
+            *self.reading,
         ]
         without_transitions = self._animals_without_transitions()
         if without_transitions:
@@ -94,7 +98,7 @@ class Classified(Result):
 def classify_tracks(options: ClassifyOptions) -> Classified:
     """Label tracks. Argos fixes are filtered to a regular step; GPS fixes keep their times unless given a step."""
     tracks = getattr(options.tracks, "tracks", options.tracks)  # A result, such as that of `prepare`, holds its tracks.
-    fixes = read_fixes(tracks, options)
+    fixes, reading = read_fixes(tracks, options)
     steps = steps_to_classify(fixes, options.step)
     records = [record for _, record in steps[steps["speed"].notna()].groupby("animal_id", sort=False)]
     labelling = METHODS[options.method](records, options)
@@ -106,6 +110,7 @@ def classify_tracks(options: ClassifyOptions) -> Classified:
         sensitivity=labelling.sensitivity,
         audit=reasons.audit(fixes),
         settings={"method": options.method, **labelling.settings},
+        reading=tuple(reading),
     )
 
 

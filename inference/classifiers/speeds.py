@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 
 from haulout.errors import HauloutError
-from haulout.inference.preparation.cleaning import Cleaned, clean
 from haulout.inference.preparation.regular import choose_step, regularise
+from haulout.inference.preparation.screening.cleaning import Cleaned, clean
 from haulout.inference.preparation.steps import moves
 from haulout.inference.reading import reasons
-from haulout.inference.reading.quality import all_gps
 from haulout.inference.reading.reasons import leave_out
+from haulout.inference.reading.values.quality import all_gps
 from haulout.options.sources import Duration
 from haulout.support.times import days_since_1970, parse_duration
 
@@ -24,7 +24,10 @@ def steps_to_classify(fixes: pd.DataFrame, step: "Duration | None") -> pd.DataFr
     cleaned = clean(fixes)
     step_days = _step_days(cleaned, step)
     positions = regularise(cleaned, step_days) if step_days else _one_fix_at_a_time(fixes, cleaned)
-    steps = _measure_steps(positions, cleaned.sampling.long_gap_days(step_days or 0))
+    animals = positions["animal_id"].unique()
+    steps = _measure_steps(
+        positions, {animal: cleaned.sampling.long_gap_days(step_days or 0, animal) for animal in animals}
+    )
 
     step_count = steps["speed"].groupby(steps["animal_id"]).transform("count")
     steps = steps[(step_count >= FEWEST_STEPS) & steps["lon"].notna()]
@@ -50,12 +53,12 @@ def _one_fix_at_a_time(fixes: pd.DataFrame, cleaned: Cleaned) -> pd.DataFrame:
     return cleaned.fixes[~repeated]
 
 
-def _measure_steps(positions: pd.DataFrame, long_gap_days: float) -> pd.DataFrame:
+def _measure_steps(positions: pd.DataFrame, long_gap_days: dict[str, float]) -> pd.DataFrame:
     identity = ["animal_id", "trip_id"] if "trip_id" in positions else ["animal_id"]
     steps = positions[[*identity, "time", "lon", "lat"]].reset_index(drop=True)
     steps = steps.join(moves(steps, identity))
     day = days_since_1970(steps["time"])
     steps["days"] = np.where(steps["step_km"].notna(), np.roll(day, -1) - day, np.nan)
-    steps.loc[steps["days"] > long_gap_days, ["step_km", "turn", "days"]] = np.nan
+    steps.loc[steps["days"] > steps["animal_id"].map(long_gap_days).astype(float), ["step_km", "turn", "days"]] = np.nan
     steps["speed"] = steps["step_km"] / steps["days"]
     return steps

@@ -14,7 +14,7 @@ from haulout.inference.model.pose import POSE_FIELDS, Environment, set_course, s
 from haulout.inference.model.spec import Spec
 from haulout.inference.model.term import COAST, Term
 from haulout.inference.model.terms import COVARIATES
-from haulout.inference.reading.cells import numbers
+from haulout.inference.reading.values.cells import numbers
 from haulout.support.compiling import compiled
 from haulout.support.findings import Finding
 

@@ -17,7 +17,8 @@ from haulout.inference.fitting.refitting import resample
 from haulout.inference.fitting.starts import best_optimum, in_order
 from haulout.inference.model.fitted import FEWEST_ANIMALS, Model
 from haulout.inference.model.spec import Spec
-from haulout.inference.preparation.preparing import TRACK_COLUMNS, Prepared, prepare_tracks
+from haulout.inference.preparation.preparing import Prepared, prepare_tracks
+from haulout.inference.preparation.stored import TRACK_COLUMNS
 from haulout.options.commands import FitOptions
 from haulout.support.findings import Finding, Result, Summary, sentences
 from haulout.support.settings import listed

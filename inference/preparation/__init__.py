@@ -1,5 +1,6 @@
 """Fixes to foraging trips at a regular step.
 
-Start at `preparing.prepare_tracks`. It leaves out impossible fixes (`cleaning`), puts the rest on a step (`regular`,
-which filters noisy fixes with `filtering`), cuts the result into `trips`, and describes each (`summaries`).
+Start at `preparing.prepare_tracks`. It leaves out impossible fixes (`screening`), the animals of other colonies and the
+times when a tag was not on a live animal (`deployments`). It puts the rest on a step (`regular`, which uses the
+`filter` on noisy fixes), keeps every visit to the colony (`visits`), cuts `trips`, and describes each (`summaries`).
 """

@@ -28,23 +28,6 @@ class TripsFound(Finding):
 
 
 @dataclass(frozen=True)
-class ColumnsUsed(Finding):
-    """The column that names the animals, if there is one, and whether every fix was taken for GPS."""
-
-    animal_column: str | None
-    all_gps: bool
-
-    def __str__(self) -> str:
-        if self.animal_column is None:
-            animals = "Each file is one animal"
-        else:
-            animals = f"Animals are named by '{self.animal_column}'"
-        if self.all_gps:
-            return f"{animals}; with no Argos classes, positions count as precise."
-        return f"{animals}."
-
-
-@dataclass(frozen=True)
 class ColonyProposed(Caution):
     lon: float
     lat: float
@@ -95,3 +78,22 @@ class AnimalsWithoutTrips(Caution):
 
     def __str__(self) -> str:
         return f"Too short to use, or never on a trip: {', '.join(self.animals)}."
+
+
+@dataclass(frozen=True)
+class AnimalsElsewhere(Caution):
+    animals: list[str]
+
+    def __str__(self) -> str:
+        return f"Left out as living elsewhere, or never seen near this colony: {', '.join(self.animals)}."
+
+
+@dataclass(frozen=True)
+class RecordsCut(Finding):
+    """The animals whose tags lay still, away from the colony, at one end of their records."""
+
+    reason: str
+    animals: list[str]
+
+    def __str__(self) -> str:
+        return f"Fixes from a tag that lay still were left out ({self.reason}): {', '.join(self.animals)}."

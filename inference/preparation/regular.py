@@ -5,10 +5,10 @@ import pandas as pd
 from pandas.api.typing import DataFrameGroupBy
 
 from haulout.errors import HauloutError, check_count
-from haulout.inference.preparation.cleaning import Cleaned
-from haulout.inference.preparation.filtering import Walk
+from haulout.inference.preparation.filter.filtering import Walk
+from haulout.inference.preparation.screening.cleaning import Cleaned
 from haulout.inference.reading.columns import extra_columns
-from haulout.support.times import days_since_1970, from_days, spell_duration
+from haulout.support.times import DAY_SECONDS, days_since_1970, from_days, spell_duration
 
 ROUND_STEPS_MINUTES = (1 / 60, 1 / 12, 1 / 6, 0.5, 1, 2, 5, 10, 15, 20, 30, 60, 120, 180, 240, 360, 480, 720, 1440)
 ROUND_STEPS_DAYS = np.array(ROUND_STEPS_MINUTES) / 1440
@@ -16,6 +16,9 @@ FIXES_PER_STEP = 2  # With fewer, many steps would be pure interpolation.
 MOST_TRIP_STEPS = 500  # The time to fit and to simulate grows with the steps of a trip.
 STEPS_PER_SILENCE = 2  # A duty-cycled tag's usual silence then falls short of a long gap.
 FEWEST_TRIP_STEPS = 25  # Spanning silences must not leave a trip too coarse to show its phases.
+FEWEST_SLOW_STEPS = 10  # Slow tags may make it coarser, since steps between their fixes would be invented.
+
+JITTER_FACTOR = 1.1  # A tag that is set to an hour may take a few minutes more.
 
 # Rounding must not lose a record's last step, nor put a step just before the fix at its own time.
 ROUNDING_STEPS = 1e-6
@@ -30,8 +33,13 @@ def choose_step(cleaned: Cleaned, trip_days: float) -> float:
     to_hold_fixes = FIXES_PER_STEP * sampling.interval_days
     to_limit_steps = trip_days / MOST_TRIP_STEPS
     to_span_silences = min(sampling.silence_days / STEPS_PER_SILENCE, trip_days / FEWEST_TRIP_STEPS)
-    wanted = max(to_hold_fixes, to_limit_steps, to_span_silences)
-    return float(ROUND_STEPS_DAYS[np.abs(np.log(ROUND_STEPS_DAYS / wanted)).argmin()])
+    to_suit_slow_tags = min(sampling.slow_schedule_days, trip_days / FEWEST_SLOW_STEPS or np.inf)
+    wanted = max(to_hold_fixes, to_limit_steps)
+    nearest = ROUND_STEPS_DAYS[np.abs(np.log(ROUND_STEPS_DAYS / wanted)).argmin()]
+    # These two are the least that will do, so they are rounded up.
+    least = max(to_span_silences, to_suit_slow_tags) / JITTER_FACTOR
+    long_enough = ROUND_STEPS_DAYS[least <= ROUND_STEPS_DAYS]
+    return float(max(nearest, long_enough.min(initial=ROUND_STEPS_DAYS[-1])))
 
 
 def regularise(cleaned: Cleaned, step_days: float) -> pd.DataFrame:
@@ -49,8 +57,10 @@ def regularise(cleaned: Cleaned, step_days: float) -> pd.DataFrame:
 
     if needs_filter:
         walk = Walk.fit(fixes)
-        long_gap_days = cleaned.sampling.long_gap_days(step_days)
-        pieces = [_filtered_track(record, step_days, walk, long_gap_days) for _, record in records]
+        pieces = [
+            _filtered_track(record, step_days, walk, cleaned.sampling.long_gap_days(step_days, animal))
+            for (animal,), record in records
+        ]
     else:
         pieces = [_track_as_given(record, step_days) for _, record in records]
     tracks = pd.concat(pieces, ignore_index=True)
@@ -82,8 +92,9 @@ def _track_as_given(record: pd.DataFrame, step_days: float) -> pd.DataFrame:
 def _filtered_track(record: pd.DataFrame, step_days: float, walk: Walk, long_gap_days: float) -> pd.DataFrame:
     """Estimated positions at each step from the first fix. They are empty in long gaps, except close to a fix."""
     fix_days = days_since_1970(record["time"])
-    step_count = int((fix_days[-1] - fix_days[0]) / step_days + ROUNDING_STEPS)
-    days = fix_days[0] + step_days * np.arange(step_count + 1)
+    first_day = np.ceil((fix_days[0] - ROUNDING_DAYS) * DAY_SECONDS) / DAY_SECONDS  # Files hold whole seconds.
+    step_count = max(int((fix_days[-1] - first_day) / step_days + ROUNDING_STEPS), 0)
+    days = first_day + step_days * np.arange(step_count + 1)
     track = walk.locate(record, days)
 
     latest = _latest_fix(fix_days, days)

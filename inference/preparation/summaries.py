@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from haulout.inference.preparation.colony import LonLat
-from haulout.inference.preparation.trips import NEAR_SHARE, TRIP_RADII
+from haulout.inference.preparation.rules import NEAR_SHARE, TRIP_RADII
 from haulout.landscapes.sphere import course, distance_km, lon_lat, unit_vectors
 
 TRIP_KEY = ["animal_id", "trip_id"]

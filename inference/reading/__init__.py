@@ -1,8 +1,8 @@
 """Tag files to one table of fixes.
 
-Start at `fixes.read_fixes`. It opens each file (`tables`), finds which column holds what (`columns`), and reads the
-`times`, `positions` and `quality`. A row that cannot be used stays in the table, with one of the `reasons`.
+Start at `fixes.read_fixes`. It opens the tables in each file (`files`), and `interpreting` finds which column holds
+what (`columns`, `animals`) and reads its `values`. A row that cannot be used stays in the table, with one of the
+`reasons`.
 
-A new kind of file is one function and one line in `tables.READERS`. A new vendor's headings are one entry in
-`columns.VENDOR_NAMES`.
+A new kind of file is one function and one line in `files.tables.READERS`. A new vendor is one entry in `vendors`.
 """

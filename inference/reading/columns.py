@@ -7,20 +7,29 @@ from functools import cache
 import pandas as pd
 
 from haulout.errors import HauloutError, unknown
+from haulout.inference.reading.vendors import EXPORTS, VENDOR_NAMES
 
 Roles = dict[str, pd.Series]  # the column that fills each role
 
-# For each role, `plain` headings in tiers from the most to the least specific. The first tier present wins.
+# The `plain` headings that may name animals, by how surely each stays with one animal for life.
+INDIVIDUALS = "animalid birdid sealid individualid animal individual animalname"
+NAMES_OF_ANYTHING = "id ref seal bird indiv ind"
+BANDS = "band bandid bandno bandnumber ring ringid ringno ringnumber"
+DEPLOYMENTS = "deployid deploymentid trackid"
+TAGS = "taglocalidentifier tagid ptt tag deviceid platformid platformidno"
+
+# For each role, `plain` headings in tiers from the most to the least specific. The first tier present wins, except
+# that the animal is chosen on evidence.
 NAMES = {
-    "animal": [
-        "animalid birdid sealid individualid animal individual animalname",
-        "id ref trackid deploymentid seal bird indiv ind",
-        "taglocalidentifier tagid ptt tag deviceid platformid",
-    ],
+    "animal": [INDIVIDUALS, NAMES_OF_ANYTHING, BANDS, DEPLOYMENTS, TAGS],
     "trip": ["tripid"],
-    "lon": ["lon long lng longitude decimallongitude gpslongitude", "x xm easting eastingm"],
-    "lat": ["lat latitude decimallatitude gpslatitude", "y ym northing northingm"],
-    "datetime": ["timestamp datetime locdate gmt utc acquisitiontime fixtime"],
+    "lon": ["lon long lng longitude decimallongitude gpslongitude", "lon1 long1 longitude1", "x xm easting eastingm"],
+    "lat": ["lat latitude decimallatitude gpslatitude", "lat1 latsol1 latitude1", "y ym northing northingm"],
+    "lon_minutes": ["lonmin longmin longitudemin lonminutes longminutes longitudeminutes"],
+    "lat_minutes": ["latmin latitudemin latminutes latitudeminutes"],
+    "lon_seconds": ["lonsec longsec longitudesec lonseconds longseconds longitudeseconds"],
+    "lat_seconds": ["latsec latitudesec latseconds latitudeseconds"],
+    "datetime": ["timestamp datetime locdate gmt utc acquisitiontime fixtime", "utctimestamp"],
     "date": ["date"],
     "time": ["time"],
     "year": ["year"],
@@ -30,39 +39,17 @@ NAMES = {
     "minute": ["minute"],
     "second": ["second"],
     "timezone": ["timezone tz"],
-    "east_west": ["ew"],
-    "north_south": ["ns"],
+    "east_west": ["ew lonhem longhem lonhemisphere londir longdir"],
+    "north_south": ["ns lathem lathemisphere latdir"],
     "quality": [
         "lc argosquality locationquality locationclass locclass locquality argosclass argoslocclass",
         "quality class",
     ],
-    "sensor": ["loctype locationtype", "type device devicetype"],
+    "sensor": ["loctype locationtype", "sensortypeid", "type device devicetype"],
     "semi_major": ["smajm semimajor semimajorm semimajoraxis"],
     "semi_minor": ["sminm semiminor semiminorm semiminoraxis"],
     "orientation": ["ellipseorientation"],
     "visible": ["visible"],
-}
-
-# Each vendor's own headings, as it writes them. They join the first tier of their role.
-VENDOR_NAMES = {
-    "aniMotum": {"semi_major": "smaj", "semi_minor": "smin", "orientation": "eor"},
-    "Movebank": {
-        "animal": "individual-local-identifier",
-        "lon": "location-long",
-        "lat": "location-lat",
-        "quality": "argos:lc",
-        "sensor": "sensor-type",
-        "semi_major": "argos:semi-major",
-        "semi_minor": "argos:semi-minor",
-        "orientation": "argos:orientation",
-    },
-    "SMRU": {"datetime": "D_DATE", "quality": "LQ"},
-    "Wildlife Computers": {
-        "animal": "DeployID",
-        "semi_major": "Error Semi-major axis",
-        "semi_minor": "Error Semi-minor axis",
-        "orientation": "Error Ellipse orientation",
-    },
 }
 
 # The columns of haulout's own table of fixes.
@@ -89,34 +76,50 @@ def extra_columns(fixes: pd.DataFrame) -> list[str]:
     return [column for column in fixes.columns if column not in STANDARD]
 
 
-def candidates(role: str, headings: Iterable[object], projected: bool = False) -> list[object]:
-    """The headings that could fill a role. With a stated projection, x and y come before longitude and latitude."""
+def candidates(role: str, headings: Iterable[object], projected: bool = False) -> list[list[object]]:
+    """The headings that could fill a role, in their tiers. With a stated projection, x and y come first."""
     tiers = _tiers(role)
     if projected and role in ("lon", "lat"):
         tiers = tiers[::-1]
     plain_headings = {heading: plain(heading) for heading in headings}
-    for tier in tiers:
-        matches = [heading for heading, name in plain_headings.items() if name in tier]
-        if matches:
-            return matches
-    return []
+    matches = [[heading for heading, name in plain_headings.items() if name in tier] for tier in tiers]
+    return [tier for tier in matches if tier]
 
 
 def match_columns(table: pd.DataFrame, stated: Mapping[str, str], source: str, projected: bool = False) -> Roles:
-    """The column for each role that has one: as the user stated it, or else as its heading says."""
+    """The column for each role that has one: as the user stated it, or else as its heading says.
+
+    The animal's is among them only if it was stated. `animals.choose_animal_column` finds it otherwise.
+    """
     _check_stated(table, stated, source)
+    stated = {**_headings_of_export(table), **stated}
     roles = {role: table[heading] for role, heading in stated.items()}
-    free = [heading for heading in table.columns if heading not in stated.values() and table[heading].notna().any()]
-    open_roles = [role for role in NAMES if role not in stated]
+    free = free_headings(table, roles)
+    open_roles = [role for role in NAMES if role not in [*stated, "animal"]]
     if "date" in stated or "time" in stated:  # A recognised timestamp must not override the user's choice.
         open_roles = [role for role in open_roles if role != "datetime"]
     for role in open_roles:
-        columns = [table[heading] for heading in candidates(role, free, projected)]
+        best_tier = next(iter(candidates(role, free, projected)), [])
+        columns = [table[heading] for heading in best_tier]
         if role == "quality":
             columns = [column for column in columns if _could_be_argos_classes(column)]
         if columns:
             roles[role] = _choose(role, columns, source)
     return roles
+
+
+def free_headings(table: pd.DataFrame, roles: Roles) -> list[object]:
+    """The headings of the columns that hold something and fill no role."""
+    taken = {column.name for column in roles.values()}
+    return [heading for heading in table.columns if heading not in taken and table[heading].notna().any()]
+
+
+def rivals(role: str, first: pd.Series, second: pd.Series, source: str) -> HauloutError:
+    """The error for two columns that differ, with nothing to choose between them."""
+    return HauloutError(
+        f"{source}: both '{first.name}' and '{second.name}' could be the {role} column. "
+        f"Choose with --column {role}=NAME."
+    )
 
 
 @cache
@@ -134,6 +137,15 @@ def _check_stated(table: pd.DataFrame, stated: Mapping[str, str], source: str) -
             raise HauloutError(f"{source}: {unknown('column', heading, table.columns)}")
 
 
+def _headings_of_export(table: pd.DataFrame) -> dict[str, str]:
+    """The heading for some roles, if the table is one of the `EXPORTS`."""
+    headings = {plain(heading): heading for heading in table.columns}
+    for export in EXPORTS.values():
+        if all(plain(name) in headings for name in [export.signature, *export.headings.values()]):
+            return {role: headings[plain(name)] for role, name in export.headings.items()}
+    return {}
+
+
 def _could_be_argos_classes(column: pd.Series) -> bool:
     if plain(column.name) not in ("class", "quality"):
         return True
@@ -144,14 +156,6 @@ def _choose(role: str, columns: list[pd.Series], source: str) -> pd.Series:
     """The first of the columns that could fill a role, provided that the others agree with it."""
     first, *others = columns
     for other in others:
-        same_animals = role == "animal" and _group_rows_alike(first, other)
-        if not (same_animals or first.equals(other)):
-            raise HauloutError(
-                f"{source}: both '{first.name}' and '{other.name}' could be the {role} column. "
-                f"Choose with --column {role}=NAME."
-            )
+        if not first.equals(other):
+            raise rivals(role, first, other, source)
     return first
-
-
-def _group_rows_alike(first: pd.Series, second: pd.Series) -> bool:
-    return (first.factorize()[0] == second.factorize()[0]).all()

@@ -1,171 +1,146 @@
 """Tag files as one table of fixes, with a reason for every row that cannot be used."""
 
+from collections import Counter
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import numpy as np
 import pandas as pd
 
 from haulout.errors import HauloutError, check_count
 from haulout.inference.reading import reasons
-from haulout.inference.reading.cells import labels, refuse, refuse_unread, typed
-from haulout.inference.reading.columns import STANDARD, Roles, match_columns
-from haulout.inference.reading.positions import degrees, has_points, points_to_columns, to_lon_lat
-from haulout.inference.reading.quality import add_quality
+from haulout.inference.reading.animals import in_two_places
+from haulout.inference.reading.files.tables import read_tables
+from haulout.inference.reading.findings import ColumnsUsed, TablesLeftOut
+from haulout.inference.reading.interpreting import Interpreted, holds_tracks, interpret
 from haulout.inference.reading.reasons import leave_out, usable
 from haulout.inference.reading.selection import select
-from haulout.inference.reading.tables import read_table
-from haulout.inference.reading.times import read_times
+from haulout.inference.reading.values.cells import labels
+from haulout.inference.reading.values.quality import all_gps
 from haulout.options.groups import ReadingOptions
 from haulout.options.sources import TrackSource
+from haulout.support.findings import Finding
 from haulout.support.settings import listed
 
-MOST_UNNAMED_SHARE = 0.8  # With more rows unnamed, each name was probably written only on its animal's first row.
-MOST_SHARED_TIMES = 0.4  # With a larger share of repeated times, the clock or the animal is probably in another column.
-HEADINGS_SHOWN = 12  # in an error, to keep it to a line or two
-
-NOT_VISIBLE = ["false", "f", "0", "no"]
-ASHORE_TRIP_ID = "-1"  # track2KBA's mark for time ashore
-CARRIED_ROLES = ("year", "month", "day", "sensor")  # Their columns are also kept as the user's own.
+MOST_REPEATED_SHARE = 0.5  # A table that repeats more of another's fixes is a second version of it, perhaps cleaned.
 
 
 @dataclass(frozen=True)
-class Source:
-    """The fixes of one file or DataFrame, and the heading that filled each role."""
+class Origin:
+    """A file, without the folders that all the files share, and the table within it if it has several."""
 
-    name: str
-    fixes: pd.DataFrame
-    headings: dict[str, str]
+    file: str
+    table: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.table}" if self.table else self.file
+
+    @property
+    def stem(self) -> str:
+        """What to call an animal that no column names."""
+        is_sheet_or_layer = self.table and ".zip" not in self.file.lower()
+        return self.table if is_sheet_or_layer else PurePosixPath((self.table or self.file).removesuffix(".gz")).stem
 
 
-def read_fixes(sources: TrackSource, options: ReadingOptions) -> pd.DataFrame:
+def read_fixes(sources: TrackSource, options: ReadingOptions) -> tuple[pd.DataFrame, list[Finding]]:
     """Read tag files or DataFrames.
 
     Returns
     -------
     pandas.DataFrame
         Every row, by animal and time, with the `STANDARD` columns and the user's own. `reason` is empty on rows that
-        can be used. `attrs["columns"]` holds the first source's heading for each role.
+        can be used.
+    list of Finding
+        How the files were understood.
     """
-    read = [_read_source(source, number, options) for number, source in enumerate(listed(sources), start=1)]
-    if not read:
-        raise HauloutError("No tracks were given.")
-    _name_animals_after_files(read)
-    check_count("rows", sum(len(source.fixes) for source in read), "Split the data.")
-    fixes = pd.concat([source.fixes for source in read], ignore_index=True)
-    headings = read[0].headings
-
-    select(fixes, options.where or {}, headings)
-    leave_out(fixes, fixes[usable(fixes)].duplicated(["animal_id", "time", "lon", "lat"]), reasons.DUPLICATE)
+    read, left_out = _read_sources(listed(sources), options)
+    fixes = _joined(read)
+    select(fixes, options, [table.headings for table in read.values()])
+    _leave_out_duplicates(fixes)
     if not usable(fixes).any():
         raise HauloutError(f"{fixes['file'].iloc[0]}: no row can be used ({', '.join(fixes['reason'].unique())}).")
+    if len(read) > 1:
+        _refuse_shared_names(fixes[usable(fixes)])
 
     order = np.lexsort((fixes["time"], pd.factorize(fixes["animal_id"])[0]))
     fixes = fixes.iloc[order].reset_index(drop=True).astype({"file": "category"})
-    fixes.attrs["columns"] = headings
-    return fixes
+    animal_columns = {table.headings["animal"] for table in read.values() if "animal" in table.headings}
+    findings: list[Finding] = [ColumnsUsed(sorted(animal_columns), all_gps(fixes.loc[usable(fixes), ["quality"]]))]
+    if left_out:
+        findings.append(TablesLeftOut([str(origin) for origin in left_out]))
+    return fixes, findings
 
 
-def _read_source(source: object, number: int, options: ReadingOptions) -> Source:
-    name = str(source) if isinstance(source, str | Path) else f"table {number}"
-    return _interpret(read_table(source), name, options)
-
-
-def _interpret(table: pd.DataFrame, name: str, options: ReadingOptions) -> Source:
-    """One table, in whatever layout, as fixes."""
-    stated = options.columns or {}
-    crs = options.crs
-    if has_points(table):
-        table, crs = points_to_columns(table, crs, name)
-        stated = {**stated, "lon": "lon", "lat": "lat"}
-    roles = match_columns(table, stated, name, projected=crs is not None)
-    _require_position_columns(table, roles, name)
-
-    fixes = _times_and_positions(table, roles, name, options)
-    to_lon_lat(fixes, crs, name)
-    _add_animals_and_trips(fixes, roles, name)
-    add_quality(fixes, roles, name)
-    _carry_other_columns(fixes, table, roles)
-    return Source(name, fixes, {role: str(column.name) for role, column in roles.items()})
-
-
-def _require_position_columns(table: pd.DataFrame, roles: Roles, name: str) -> None:
-    for role, word in (("lon", "longitude"), ("lat", "latitude")):
-        if role not in roles:
-            headings = ", ".join(map(str, table.columns[:HEADINGS_SHOWN]))
-            raise HauloutError(
-                f"{name}: there is no {word} column among {headings}. Name it with --column {role}=NAME."
-            )
-
-
-def _times_and_positions(table: pd.DataFrame, roles: Roles, name: str, options: ReadingOptions) -> pd.DataFrame:
-    """The start of a table of fixes. An empty cell leaves its row out, but an unreadable one stops the run."""
-    time, written_time = read_times(roles, options.date_order, options.timezone, name)
-    fixes = pd.DataFrame({"file": name, "row": table.index, "time": time, "reason": reasons.USABLE})
-    fixes["lon"] = degrees(roles["lon"], "EW", roles.get("east_west"))
-    fixes["lat"] = degrees(roles["lat"], "NS", roles.get("north_south"))
-
-    # Notes, totals and hidden rows go first, so that nothing in them can stop the run.
-    leave_out(fixes, fixes[["time", "lon", "lat"]].isna().all(axis=1), reasons.NOT_A_FIX)
-    if "visible" in roles:
-        leave_out(fixes, labels(roles["visible"]).str.lower().isin(NOT_VISIBLE), reasons.NOT_VISIBLE)
-
-    remaining = usable(fixes)
-    refuse_unread(written_time[fixes["time"].isna() & remaining], name, "is not a time")
-    refuse_unread(roles["lon"][fixes["lon"].isna() & remaining], name, "is not a longitude")
-    refuse_unread(roles["lat"][fixes["lat"].isna() & remaining], name, "is not a latitude")
-    leave_out(fixes, fixes["time"].isna(), reasons.NO_TIME)
-    leave_out(fixes, fixes["lon"].isna() | fixes["lat"].isna(), reasons.NO_POSITION)
-    return fixes
-
-
-def _add_animals_and_trips(fixes: pd.DataFrame, roles: Roles, name: str) -> None:
-    located = usable(fixes)
-    if "animal" in roles:
-        fixes["animal_id"] = labels(roles["animal"])
-        unnamed = fixes["animal_id"].isna()
-        if unnamed[located].mean() > MOST_UNNAMED_SHARE:
-            refuse(fixes.loc[located & unnamed, "time"], name, "has no animal. Fill in the column")
-        leave_out(fixes, unnamed, reasons.NO_ANIMAL)
-    else:
-        _require_one_animal(fixes.loc[located, "time"], name)
-    if "trip" in roles:
-        fixes["trip_id"] = labels(roles["trip"]).replace(ASHORE_TRIP_ID, pd.NA)
-    _refuse_shared_times(fixes[located], name)
-
-
-def _require_one_animal(times: pd.Series, name: str) -> None:
-    if not (times.is_monotonic_increasing or times.is_monotonic_decreasing):
-        raise HauloutError(
-            f"{name}: there is no animal column, and the times do not run in order as one animal's would. "
-            "Name it with --column animal=NAME."
-        )
-
-
-def _refuse_shared_times(fixes: pd.DataFrame, name: str) -> None:
-    moment = ["animal_id", "time"] if "animal_id" in fixes else ["time"]
-    distinct = fixes.drop_duplicates([*moment, "lon", "lat"])
-    if distinct.duplicated(moment).mean() > MOST_SHARED_TIMES:
-        raise HauloutError(
-            f"{name}: many rows share an animal and a time. If the time of day or the animal is in another column, "
-            "name it with --column time=NAME or --column animal=NAME."
-        )
-
-
-def _carry_other_columns(fixes: pd.DataFrame, table: pd.DataFrame, roles: Roles) -> None:
-    consumed = {column.name for role, column in roles.items() if role not in CARRIED_ROLES}
-    for heading in table.columns:
-        if heading in consumed or not str(heading).strip() or table[heading].isna().all():
+def _read_sources(sources: list[object], options: ReadingOptions) -> tuple[dict[Origin, Interpreted], list[Origin]]:
+    """The tables that hold tracks, and those that do not."""
+    if not sources:
+        raise HauloutError("No tracks were given.")
+    read = {}
+    left_out = []
+    for source, file in zip(sources, _short_names(sources), strict=True):
+        label = str(source) if isinstance(source, str | Path) else file
+        tables = read_tables(source)
+        if len(tables) == 1:
+            (table,) = tables.values()
+            read[Origin(file)] = interpret(table, label, options)
             continue
-        name = f"{heading}_original" if heading in STANDARD else str(heading)
-        # The words in a row of notes or totals must not turn a column of numbers into text.
-        fixes[name] = typed(table[heading][fixes["reason"] != reasons.NOT_A_FIX])
+        # If none seems to hold tracks, the longest is tried all the same, so that the error can say what it lacks.
+        names = [name for name, table in tables.items() if holds_tracks(table, options)]
+        names = names or [max(tables, key=lambda name: len(tables[name]))]
+        in_file = {Origin(file, name): interpret(tables[name], f"{label}:{name}", options) for name in names}
+        _refuse_versions(in_file, label)
+        read |= in_file
+        left_out += [Origin(file, name) for name in tables if name not in names]
+    return read, left_out
 
 
-def _name_animals_after_files(sources: list[Source]) -> None:
-    """A file with no animal column is one animal, named by the file's stem or, if that is shared, by its path."""
-    stems = [Path(source.name.removesuffix(".gz")).stem for source in sources]
-    for source, stem in zip(sources, stems, strict=True):
-        if "animal_id" not in source.fixes:
-            animal = stem if stems.count(stem) == 1 else source.name
-            source.fixes["animal_id"] = pd.Series(animal, source.fixes.index, "string")
+def _short_names(sources: list[object]) -> list[str]:
+    """Names that tell the sources apart, but do not say whose computer they were on."""
+    paths = [Path(source).absolute() if isinstance(source, str | Path) else None for source in sources]
+    folders = [set(path.parents) for path in paths if path]
+    shared = len(set.intersection(*folders)) if folders else 0
+    return ["/".join(path.parts[shared:]) if path else f"table {number}" for number, path in enumerate(paths, start=1)]
+
+
+def _refuse_versions(tables: dict[Origin, Interpreted], label: str) -> None:
+    """A file may hold raw fixes and also cleaned ones, and only its owner knows which are wanted."""
+    located = [table.fixes.loc[usable(table.fixes), ["time", "lon", "lat"]] for table in tables.values()]
+    fixes = pd.concat([rows.drop_duplicates() for rows in located], keys=[origin.table for origin in tables])
+    shares = fixes.duplicated(keep=False).groupby(level=0).mean()
+    if shares.max() > MOST_REPEATED_SHARE:
+        names = " and ".join(f"'{name}'" for name in shares.nlargest(2).index)
+        raise HauloutError(f"{label}: {names} hold the same fixes. Name each table to be read, as FILE:NAME.")
+
+
+def _joined(read: dict[Origin, Interpreted]) -> pd.DataFrame:
+    """All the fixes. A table with no animal column is one animal, named by its stem unless that is shared."""
+    check_count("rows", sum(len(table.fixes) for table in read.values()), "Split the data.")
+    stems = Counter(origin.stem for origin in read)
+    for origin, table in read.items():
+        table.fixes.insert(0, "file", str(origin))
+        if "animal_id" not in table.fixes:
+            animal = origin.stem if stems[origin.stem] == 1 else str(origin)
+            table.fixes["animal_id"] = pd.Series(animal, table.fixes.index, "string")
+    tables = [table.fixes for table in read.values()]
+
+    # A column of codes may look like numbers in some of the files.
+    texts = {name for table in tables for name in table.select_dtypes("string")}
+    for table in tables:
+        for name in texts.intersection(table.select_dtypes(float)):
+            table[name] = labels(table[name])
+    return pd.concat(tables, ignore_index=True)
+
+
+def _leave_out_duplicates(fixes: pd.DataFrame) -> None:
+    """The fix that ends one of the file's own trips may also begin the next, and is then no duplicate."""
+    columns = [column for column in ("animal_id", "trip_id", "time", "lon", "lat") if column in fixes]
+    leave_out(fixes, fixes.loc[usable(fixes), columns].duplicated(), reasons.DUPLICATE)
+
+
+def _refuse_shared_names(fixes: pd.DataFrame) -> None:
+    for animal in in_two_places(fixes["animal_id"], fixes["file"], fixes):
+        files = fixes.loc[fixes["animal_id"] == animal, "file"].unique()
+        raise HauloutError(
+            f"The animal '{animal}' is in two places at once, in {files[0]} and {files[1]}. Give each animal a name "
+            "of its own, or name another column with --column animal=NAME."
+        )

@@ -6,8 +6,8 @@ import pytest
 from builders import argos_track, read_fixes
 from scipy import stats
 
-from haulout.inference.preparation.cleaning import clean
-from haulout.inference.preparation.filtering import Walk
+from haulout.inference.preparation.filter.filtering import Walk
+from haulout.inference.preparation.screening.cleaning import clean
 from haulout.inference.reading import reasons
 from haulout.landscapes.sphere import course, distance_km
 from haulout.support.times import days_since_1970

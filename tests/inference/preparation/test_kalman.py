@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.linalg import block_diag
 
-from haulout.inference.preparation import kalman
+from haulout.inference.preparation.filter import kalman
 
 MEMORY = 0.7
 SPEED = 3.0

@@ -9,7 +9,7 @@ import pytest
 
 import haulout
 from haulout import HauloutError
-from haulout.inference.reading import datasets
+from haulout.inference.reading.files import datasets
 
 CONTENT = b"made up"
 

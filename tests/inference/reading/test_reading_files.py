@@ -9,7 +9,7 @@ from builders import read_fixes, there_and_back, track_at
 
 from haulout import HauloutError
 from haulout.inference.reading.columns import NAMES, VENDOR_NAMES
-from haulout.inference.reading.tables import READERS
+from haulout.inference.reading.files.tables import READERS
 
 TRACK = track_at(there_and_back(), hours=7).round({"lon": 5, "lat": 5})
 TIME = TRACK["time"].dt

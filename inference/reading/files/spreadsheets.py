@@ -2,22 +2,25 @@
 
 import csv
 import gzip
+import io
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
+import charset_normalizer
 import pandas as pd
 
-from haulout.errors import LIMITS, HauloutError
+from haulout.errors import LIMITS, check_count
 from haulout.inference.reading.columns import NAMES, candidates
 
 SEPARATORS = ",;\t| "
 HEADER_SEARCH_ROWS = 100  # This leaves room for a long preamble, without scoring a whole file.
 HEADER_SEARCH_CHARACTERS = 10_000  # of each line, so that a file with no line breaks cannot stall the search
 SPACE_WEIGHT = 1 / 4  # Spaces also part the words of titles and headings, so the names that they reveal count less.
-ESSENTIAL_ROLES = 3  # A sheet of fixes names at least a time, a longitude and a latitude.
+# What spreadsheets save as text. A table has too few words to tell these from the code pages of other languages.
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 @dataclass(frozen=True)
@@ -46,8 +49,6 @@ def read_delimited(path: Path) -> pd.DataFrame:
     """Text with any usual separator, gzipped or not. Every cell stays text."""
     with _open_text(path) as file:
         top = [line[:HEADER_SEARCH_CHARACTERS] for line in islice(file, HEADER_SEARCH_ROWS)]
-        if "\0" in "".join(top):
-            raise ValueError("it is not UTF-8 text; save it as CSV UTF-8")
         if not "".join(top).strip():
             return pd.DataFrame()
         layout = _likeliest_layout(top)
@@ -68,22 +69,15 @@ def read_delimited(path: Path) -> pd.DataFrame:
     return _under_header(cells, layout.header)
 
 
-def read_excel(path: Path) -> pd.DataFrame:
-    """The one sheet of a workbook that holds fixes."""
+def read_sheets(path: Path) -> dict[str, pd.DataFrame]:
+    """The sheets of a workbook that have anything on them."""
     sheets = pd.read_excel(path, sheet_name=None, header=None, dtype="string")
-    headers = {
-        name: _find_header(sheet.head(HEADER_SEARCH_ROWS).fillna("").to_numpy()) for name, sheet in sheets.items()
-    }
-    # If no sheet names enough roles, the best is read all the same, so that the error can say what it lacks.
-    enough_roles = min(ESSENTIAL_ROLES, max(header.roles for header in headers.values()))
-    names = [name for name, header in headers.items() if header.roles >= enough_roles]
-    if len(names) > 1:
-        raise HauloutError(f"{path}: the sheets {names} could each hold the fixes. Save each as a file of its own.")
-    sheet = sheets[names[0]]
-    header = headers[names[0]]
-    if sheet.empty:
-        return sheet
-    return _under_header(sheet.iloc[header.row :], header)
+    tables = {}
+    for name, sheet in sheets.items():
+        if not sheet.empty:
+            header = _find_header(sheet.head(HEADER_SEARCH_ROWS).fillna("").to_numpy())
+            tables[name] = _under_header(sheet.iloc[header.row :], header)
+    return tables
 
 
 def numbered(table: pd.DataFrame, first: int = 1) -> pd.DataFrame:
@@ -92,9 +86,21 @@ def numbered(table: pd.DataFrame, first: int = 1) -> pd.DataFrame:
 
 
 def _open_text(path: Path) -> TextIO:
-    if path.suffix.lower() == ".gz":
-        return gzip.open(path, "rt", encoding="utf-8-sig", errors="replace")
-    return path.open(encoding="utf-8-sig", errors="replace")
+    match = charset_normalizer.from_bytes(_read_bytes(path), cp_isolation=ENCODINGS, threshold=1).best()
+    if match is None:
+        raise ValueError("it is not text in a usual encoding; save it as CSV UTF-8")
+    return io.TextIOWrapper(io.BytesIO(str(match).encode()), encoding="utf-8")
+
+
+def _read_bytes(path: Path) -> bytes:
+    if path.suffix.lower() != ".gz":
+        check_count("bytes of text", path.stat().st_size, "Split the data.", least=0)
+        return path.read_bytes()
+    with gzip.open(path) as file:
+        size = file.seek(LIMITS["bytes of text"] + 1)  # It stops at the end, and holds nothing in memory.
+        check_count("bytes of text", size, "Split the data.", least=0)
+        file.seek(0)
+        return file.read()
 
 
 def _likeliest_layout(lines: list[str]) -> Layout:

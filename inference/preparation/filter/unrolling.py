@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from haulout.inference.reading.quality import GPS
+from haulout.inference.reading.values.quality import GPS
 from haulout.landscapes.sphere import arrival_bearing, course, destination, wrap_angle
 from haulout.support.times import days_since_1970
 

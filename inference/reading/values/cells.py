@@ -6,6 +6,7 @@ from haulout.errors import HauloutError
 
 EMPTY = ["", "-", "--", "?", ".", "na", "n/a", "nan", "null"]  # the ways in which people write "no value"
 _NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
+_CODE = r"0\d+|\d{16,}|\d+[eE]\d+"  # As a number, each would lose its leading zeros, its last digits or its letter.
 _GUARDED_FORMULA = r"^'([=+@-])"  # The apostrophe keeps a spreadsheet from running the text as a formula.
 
 
@@ -29,10 +30,14 @@ def labels(column: pd.Series) -> pd.Series:
 
 
 def typed(column: pd.Series) -> pd.Series:
-    """A user's column as numbers if every value is one, and otherwise as text."""
+    """A user's column as numbers if every value is one, and otherwise, or if some are codes, as text."""
+    if column.dtype.kind in "fb":
+        return column.astype(float)
     values = numbers(column)
     has_text = labels(column[values.isna()]).notna().any()
-    return labels(column) if has_text else values
+    if has_text or column.astype("string").str.strip().str.fullmatch(_CODE).any():
+        return labels(column)
+    return values
 
 
 def refuse(cells: pd.Series, source: str, cause: str) -> None:

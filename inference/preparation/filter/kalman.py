@@ -14,7 +14,7 @@ import math
 
 import numpy as np
 
-from haulout.inference.preparation.matrices import (
+from haulout.inference.preparation.filter.matrices import (
     IDENTITY,
     ORIGIN,
     ZERO,

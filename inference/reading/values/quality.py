@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from haulout.inference.reading import reasons
-from haulout.inference.reading.cells import labels, numbers, refuse
 from haulout.inference.reading.columns import ELLIPSE, Roles
 from haulout.inference.reading.reasons import leave_out, usable
+from haulout.inference.reading.values.cells import labels, numbers, refuse
 
 GPS = "G"
 INVALID = "Z"
@@ -15,10 +15,12 @@ ARGOS_CLASSES = {name: name for name in "3210ABZ"} | {"-1": "A", "-2": "B", "-3"
 GPS_CLASSES = r"G|GPS|FASTGPS|F|[4-9]|1\d"  # Fastloc tags give the number of satellites.
 LIGHT_LEVEL_CLASS = "GL"
 
-# What the sensor column says of each kind of fix.
-GPS_SENSORS = "gps|user"
-ARGOS_SENSORS = "argos|ptt"
-LIGHT_LEVEL_SENSORS = "gls|geoloc|gpe"
+# What the sensor column says of each kind of fix. The numbers are Movebank's codes.
+GPS_SENSORS = "gps|user|^653$"
+ARGOS_SENSORS = "argos|ptt|^82798$"
+LIGHT_LEVEL_SENSORS = "gls|geoloc|gpe|^3886361$"
+# Sightings of a marked animal, and readings that at most repeat the last position.
+OTHER_SENSORS = "bird.ring|natural.mark|acceler|accessory|barometer|magnetometer|^(?:397|2365682|2365683|7842954)$"
 
 KM_PER_METRE = 1e-3
 RADIANS_PER_DEGREE = np.pi / 180
@@ -37,6 +39,8 @@ def add_quality(fixes: pd.DataFrame, roles: Roles, source: str) -> None:
 
     light_level = sensor.str.contains(LIGHT_LEVEL_SENSORS) | (written == LIGHT_LEVEL_CLASS).fillna(False)
     leave_out(fixes, light_level, reasons.LIGHT_LEVEL)
+    tracks_animal = sensor.str.contains(f"{GPS_SENSORS}|{ARGOS_SENSORS}")
+    leave_out(fixes, sensor.str.contains(OTHER_SENSORS) & ~tracks_animal, reasons.OTHER_SENSOR)
 
     # A tag that is said to have both kinds of sensor leaves each row to be graded by its own class.
     names_gps = sensor.str.contains(GPS_SENSORS)

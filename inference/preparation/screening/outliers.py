@@ -1,20 +1,22 @@
 """Gross outliers: fixes that no plausible speed could reach. Speeds are in km a day."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from haulout.inference.preparation.unrolling import error_axes
-from haulout.landscapes.sphere import RADIUS_KM, distance_km, unit_vectors
+from haulout.inference.preparation.filter.unrolling import error_axes
+from haulout.landscapes.sphere import RADIUS_KM, distance_km, unit_vectors, wrap
 from haulout.support.compiling import allocating
 from haulout.support.times import days_since_1970
 
-SLACK_ERRORS = (
-    3  # A fix may be this many standard errors from the truth, and that much of a move is not held against it.
-)
+SLACK_ERRORS = 3  # A fix may be this many standard errors from the truth, so that much of a move is forgiven.
+NEST_KM = 0.2  # An idle animal and its fixes wander this far, beyond that slack.
+MINUTES_IN_DAY = 1440
 FAST_QUANTILE = 0.95  # of speeds: high enough to be travel, but below the outliers themselves
+FEWEST_SPEEDS = 20  # With fewer at sea, that quantile could be an outlier's.
 SPEED_MARGIN = 3  # The limit is this many times that speed, since it is meant to catch only gross errors.
 SLOWEST_LIMIT = 15 * 24  # A resident animal's own speeds would rule out its rare journeys.
 NO_LIMIT = 1e12  # stands in for infinity, which would give NaN for two fixes at one time
@@ -44,24 +46,45 @@ class Positions:
             slack_km=SLACK_ERRORS * error_axes(fixes).max(axis=1),
         )
 
+    def __getitem__(self, rows: slice | np.ndarray) -> "Positions":
+        return Positions(**{name: values[rows] for name, values in vars(self).items()})
+
+    def rows_by_animal(self) -> list[slice]:
+        starts = np.flatnonzero(np.diff(self.animal, prepend=-1))
+        return [slice(start, stop) for start, stop in pairwise([*starts, len(self.animal)])]
+
+    def km_from(self, row: int) -> np.ndarray:
+        return distance_km(self.lon[row], self.lat[row], self.lon, self.lat)
+
+    def away_from_nest(self) -> np.ndarray:
+        """Which fixes lie away from their animal's median place. One that is mostly idle has its nest there."""
+        away = np.empty(len(self.day), bool)
+        for rows in self.rows_by_animal():
+            own = self[rows]
+            lon = own.lon[0] + np.median(wrap(own.lon - own.lon[0]))
+            away[rows] = distance_km(lon, np.median(own.lat), own.lon, own.lat) > NEST_KM + own.slack_km
+        return away
+
 
 def speed_limit(positions: Positions) -> float:
-    """A speed far above the animals' own, or infinity if there are too few fixes to tell."""
+    """A speed far above the animals' own at sea, or infinity if there are too few fixes to tell."""
+    # Within a minute, even a flight is lost in the errors.
+    positions = positions[np.diff(np.floor(positions.day * MINUTES_IN_DAY), prepend=np.nan) != 0]
     if len(positions.day) <= 3:
         return np.inf
     # An outlier makes a move look fast, but not the longer one from the fix before it to the fix after it.
     speeds = np.minimum(_speeds(positions, lag=1)[1:-1], _speeds(positions, lag=3))
-    speeds = speeds[np.isfinite(speeds)]
-    if not len(speeds):
+    if np.isnan(speeds).all():
         return np.inf
+    at_sea = np.isfinite(speeds) & positions.away_from_nest()[1:-2]
+    speeds = speeds[at_sea] if at_sea.sum() >= FEWEST_SPEEDS else speeds[np.isfinite(speeds)]
     return max(SPEED_MARGIN * float(np.quantile(speeds, FAST_QUANTILE)), SLOWEST_LIMIT)
 
 
 def reachable(positions: Positions, limit: float) -> np.ndarray:
     """For each animal, the largest set of its fixes that it could have visited in turn within the speed limit."""
-    starts = np.flatnonzero(np.diff(positions.animal)) + 1
     chains = []
-    for rows in np.split(np.arange(len(positions.day)), starts):
+    for rows in positions.rows_by_animal():
         points = unit_vectors(positions.lon[rows], positions.lat[rows]) * RADIUS_KM
         chains.append(_longest_chain(positions.day[rows], points, positions.slack_km[rows], min(limit, NO_LIMIT)))
     return np.concatenate(chains)

@@ -13,8 +13,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from haulout.inference.preparation import kalman
-from haulout.inference.preparation.unrolling import ERROR_GROUPS, GPS_GROUP, Unrolled
+from haulout.inference.preparation.filter import kalman
+from haulout.inference.preparation.filter.unrolling import ERROR_GROUPS, GPS_GROUP, Unrolled
 
 DEGREES_OF_FREEDOM = 3.0  # of Argos errors: the heaviest tails, in whole numbers, that still have a variance
 INFORMATION_LOSS = (DEGREES_OF_FREEDOM + 4) / (DEGREES_OF_FREEDOM + 2)  # A t error says this much less than its weight.

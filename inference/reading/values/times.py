@@ -8,7 +8,7 @@ import pandas as pd
 
 from haulout.errors import HauloutError
 from haulout.inference.reading.columns import Roles
-from haulout.inference.reading.timestamps import parse_timestamps
+from haulout.inference.reading.values.timestamps import parse_timestamps
 from haulout.options.groups import DateOrder
 
 Zone = str | datetime.tzinfo

@@ -1,0 +1,123 @@
+"""From a table of fixes to the rows of its trips, at a regular step."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from haulout.errors import HauloutError
+from haulout.inference.preparation import stored
+from haulout.inference.preparation.colony import LonLat, check_colony, propose_colony
+from haulout.inference.preparation.deployments import off_deployment
+from haulout.inference.preparation.findings import (
+    ColonyProposed,
+    FixesFiltered,
+    OwnTripsKept,
+    TripsCut,
+)
+from haulout.inference.preparation.regular import choose_step, regularise
+from haulout.inference.preparation.rules import TripRules
+from haulout.inference.preparation.screening.cleaning import (
+    SAME_STEP_SHARE,
+    Cleaned,
+    clean,
+    keep_animals_with_enough_fixes,
+)
+from haulout.inference.preparation.screening.sampling import Sampling
+from haulout.inference.preparation.trips import split
+from haulout.inference.preparation.visits import keep_visits
+from haulout.inference.reading import reasons
+from haulout.landscapes.sphere import distance_km
+from haulout.support.findings import Finding
+from haulout.support.times import spell_duration
+
+
+@dataclass(frozen=True)
+class Cut:
+    """The rows of all trips at a step, and how they were found."""
+
+    tracks: pd.DataFrame
+    colony: LonLat
+    radius_km: float
+    step_days: float
+    choices: list[Finding]
+
+
+def as_stored(fixes: pd.DataFrame, colony: LonLat | None, radius_km: float, step_days: float | None) -> Cut | None:
+    """Tracks that were prepared before, as they stand. It is None if they are not at the step, or not at any one."""
+    tracks = stored.stored_tracks(fixes)
+    intervals = tracks.groupby(["animal_id", "trip_id"])["time"].diff().dropna() / pd.Timedelta(days=1)
+    if colony is None or intervals.empty:
+        return None
+    own_days = Sampling.of(fixes.loc[tracks.index]).step_days
+    wanted_days = step_days or own_days
+    if abs(own_days / wanted_days - 1) > SAME_STEP_SHARE or (np.rint(intervals / own_days) != 1).any():
+        return None
+    check_colony(tracks.dropna(subset="lon"), colony)
+    return Cut(tracks.reset_index(drop=True), colony, radius_km, own_days, [OwnTripsKept()])
+
+
+def cut_trips(
+    fixes: pd.DataFrame,
+    colony: LonLat | None,
+    radius_km: float | None,
+    step_days: float | None,
+    shortest_days: float | None,
+) -> Cut:
+    """Trips from raw fixes. Whatever is not given is chosen from the time at sea."""
+    choices: list[Finding] = []
+    cleaned = clean(fixes)
+    if colony is None:
+        colony = propose_colony(cleaned.fixes)
+        choices.append(ColonyProposed(*colony))
+    check_colony(cleaned.fixes, colony)
+
+    rules = TripRules.from_data(cleaned.fixes, colony, radius_km)
+    deployed = _deployed(fixes, cleaned.fixes, colony, rules)
+    if len(deployed) < len(cleaned.fixes):
+        rules = TripRules.from_data(deployed, colony, radius_km)
+    if shortest_days is not None:
+        rules = replace(rules, shortest_days=shortest_days, far_km=np.inf)
+    at_sea = distance_km(*colony, deployed["lon"].to_numpy(), deployed["lat"].to_numpy()) > rules.radius_km
+    cleaned = replace(cleaned, fixes=deployed, sampling=Sampling.of(deployed, at_sea))
+    step_days = step_days or choose_step(cleaned, rules.usual_days)
+
+    tracks, how_cut = _regular_trips(cleaned, colony, rules, step_days)
+    choices.append(how_cut)
+    if cleaned.needs_filter(step_days):
+        km_per_hour = cleaned.speed_limit_km_per_day / 24
+        choices.append(FixesFiltered(km_per_hour if np.isfinite(km_per_hour) else None))
+    return Cut(tracks, colony, rules.radius_km, step_days, choices)
+
+
+def _deployed(fixes: pd.DataFrame, kept: pd.DataFrame, colony: LonLat, rules: TripRules) -> pd.DataFrame:
+    """Those of the `kept` fixes that show live animals of this colony. The others get their reasons in `fixes`."""
+    found = off_deployment(kept, colony, rules)
+    off = found[found != reasons.USABLE]
+    if off.empty:
+        return kept
+    if len(off) == len(kept):
+        raise HauloutError(
+            f"No animal makes trips from {colony[0]:g},{colony[1]:g} ({', '.join(off.unique())}). Check the colony."
+        )
+    fixes.loc[off.index, "reason"] = off
+    return keep_animals_with_enough_fixes(fixes)
+
+
+def _regular_trips(
+    cleaned: Cleaned, colony: LonLat, rules: TripRules, step_days: float
+) -> tuple[pd.DataFrame, Finding]:
+    """The rows of all trips at the step, and how the trips were told apart."""
+    tracks = regularise(cleaned, step_days)
+    if "trip_id" in tracks:
+        return tracks, OwnTripsKept()
+    as_given = not cleaned.needs_filter(step_days)
+    if not as_given:
+        tracks = keep_visits(tracks, cleaned.fixes, colony, rules.radius_km)
+    tracks = split(tracks, cleaned.fixes, colony, rules, step_days, as_given)
+    how_cut = TripsCut(rules.radius_km, rules.shortest_days, rules.far_km if np.isfinite(rules.far_km) else None)
+    if tracks.empty:
+        raise HauloutError(
+            f"No trips were found at steps of {spell_duration(step_days)}. {how_cut} Check the colony and step."
+        )
+    return tracks, how_cut

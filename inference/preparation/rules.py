@@ -1,0 +1,95 @@
+"""What counts as ashore, and what as a trip, at the scale of the animals' own movements."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from haulout.inference.preparation.colony import LonLat
+from haulout.inference.preparation.filter.unrolling import error_axes
+from haulout.inference.preparation.screening.outliers import Positions
+from haulout.landscapes.sphere import distance_km
+from haulout.support.times import days_since_1970
+
+# The radius within which an animal is ashore.
+RANGE_QUANTILE = 0.98  # of an animal's distances from the colony: its range, less any stray fixes
+RADIUS_SHARE = 0.03  # of the usual range, so that the radius suits birds and seals alike
+RADIUS_MARGIN = 1.5  # The radius must comfortably take in the error of the fixes, and of the colony's position.
+NEAR_SHARE = 0.15  # of a range. Within it a trip is at the colony, so a rough colony widens the radius no further.
+
+# What counts as a trip.
+TRIP_RADII = 2  # A trip goes this far, so that noise at the edge of the radius makes none.
+FAR_RADII = 5  # One that goes this far counts however brief it is.
+BRIEF_QUANTILE = 0.25  # of the lengths of excursions: a fairly brief trip
+SHORTEST_SHARE = 0.1  # of that length. Anything shorter is a dip beside the colony.
+FEWEST_POSITIONS = 4  # the fewest that give two turns
+
+
+@dataclass(frozen=True)
+class TripRules:
+    """Ashore is within `radius_km`. A trip goes twice as far, and lasts `shortest_days` or passes `far_km`.
+
+    `usual_days` and `usual_km` are the length and the range of a usual trip.
+    """
+
+    radius_km: float
+    shortest_days: float
+    far_km: float
+    usual_days: float
+    usual_km: float
+
+    @classmethod
+    def from_data(cls, fixes: pd.DataFrame, colony: LonLat, radius_km: float | None) -> Self:
+        """Rules at the scale of the trips, and no finer than the fixes or the colony's position allow."""
+        km = distance_km(*colony, fixes["lon"], fixes["lat"])
+        usual_km = _usual_range_km(km, fixes)
+        radius_km = radius_km or _choose_radius(km, fixes, usual_km)
+        brief_days, usual_days = _brief_and_usual_days(fixes, km, radius_km)
+        return cls(
+            radius_km=radius_km,
+            shortest_days=SHORTEST_SHARE * brief_days,
+            far_km=FAR_RADII * radius_km,
+            usual_days=usual_days,
+            usual_km=usual_km,
+        )
+
+    def is_trip(self, km: np.ndarray, days: float, positions: int) -> bool:
+        """Whether an excursion counts, given its distances from the colony while at sea."""
+        farthest_km = km.max()
+        leaves_colony = farthest_km > TRIP_RADII * self.radius_km
+        substantial = days >= self.shortest_days or farthest_km > self.far_km
+        return leaves_colony and substantial and positions >= FEWEST_POSITIONS
+
+
+def _usual_range_km(km: pd.Series, fixes: pd.DataFrame) -> float:
+    """The median animal's range. Idle animals, and the time that any spends on its nest, do not count."""
+    away = Positions.of(fixes).away_from_nest()
+    by_animal = km[away].groupby(fixes["animal_id"][away])
+    ranges = by_animal.quantile(RANGE_QUANTILE)[by_animal.size() >= FEWEST_POSITIONS]
+    return float(ranges.median() if len(ranges) else km.max())
+
+
+def _choose_radius(km: pd.Series, fixes: pd.DataFrame, usual_km: float) -> float:
+    """The radius within which an animal is ashore, to two figures."""
+    nearest_km = km.groupby(fixes["animal_id"]).min().median()  # It shows how rough the colony's position is.
+    for_range = RADIUS_SHARE * usual_km
+    for_rough_colony = min(RADIUS_MARGIN * nearest_km, NEAR_SHARE * usual_km)
+    for_rough_fixes = RADIUS_MARGIN * np.median(error_axes(fixes)[:, 0])
+    return float(f"{max(for_range, for_rough_colony, for_rough_fixes):.2g}")
+
+
+def _brief_and_usual_days(fixes: pd.DataFrame, km: pd.Series, radius_km: float) -> tuple[float, float]:
+    """The lengths of a fairly brief trip and of a usual one, or zeros if no animal leaves the colony."""
+    at_sea = km > radius_km
+    new_animal = np.diff(pd.factorize(fixes["animal_id"])[0], prepend=-1) != 0
+    excursion = (new_animal | (at_sea != at_sea.shift(fill_value=False))).cumsum()
+    leaves_colony = km[at_sea].groupby(excursion).max() > TRIP_RADII * radius_km
+    if not leaves_colony.any():
+        return 0.0, 0.0
+    days = pd.Series(days_since_1970(fixes["time"]), fixes.index)[at_sea].groupby(excursion)
+    lengths = (days.max() - days.min())[leaves_colony]
+    # Weighting by fixes keeps a swarm of brief dips from setting the scale.
+    weights = days.size()[leaves_colony]
+    brief, usual = np.quantile(lengths, [BRIEF_QUANTILE, 0.5], weights=weights, method="inverted_cdf")
+    return float(brief), float(usual)

@@ -1,0 +1,50 @@
+"""Visits to the colony that the fixes show, but that a coarse step would pass over."""
+
+import numpy as np
+import pandas as pd
+
+from haulout.inference.preparation.colony import LonLat
+from haulout.inference.preparation.rules import TRIP_RADII
+from haulout.inference.preparation.screening.outliers import SLACK_ERRORS, Positions
+from haulout.landscapes.sphere import distance_km
+from haulout.support.times import days_since_1970
+
+FEWEST_ROUGH_FIXES = 2  # One fix makes a visit only if its error could not have brought it within the radius.
+
+
+def keep_visits(tracks: pd.DataFrame, fixes: pd.DataFrame, colony: LonLat, radius_km: float) -> pd.DataFrame:
+    """Regular tracks in which each visit has a row ashore.
+
+    A visit that has none moves the row nearest to it in time onto its innermost fix or, if errors put even that outside
+    the radius, onto the colony.
+    """
+    positions = Positions.of(fixes)
+    fix_km = distance_km(*colony, positions.lon, positions.lat)
+    lon = tracks["lon"].to_numpy(copy=True)
+    lat = tracks["lat"].to_numpy(copy=True)
+    ashore = distance_km(*colony, lon, lat) <= radius_km
+    day = days_since_1970(tracks["time"])
+
+    track_rows = tracks.groupby("animal_id", sort=False).indices.values()
+    for rows, fix_rows in zip(track_rows, positions.rows_by_animal(), strict=True):
+        own = positions[fix_rows]
+        place_on_track = np.interp(own.day, day[rows], rows)
+        for visit in _visits(fix_km[fix_rows], own.slack_km, radius_km):
+            first, last = place_on_track[[visit.start, visit.stop - 1]]
+            if not ashore[int(first) : int(np.ceil(last)) + 1].any():
+                row = round((first + last) / 2)
+                innermost = visit.start + fix_km[fix_rows][visit].argmin()
+                is_ashore = fix_km[fix_rows][innermost] <= radius_km
+                lon[row], lat[row] = (own.lon[innermost], own.lat[innermost]) if is_ashore else colony
+    return tracks.assign(lon=lon, lat=lat)
+
+
+def _visits(km: np.ndarray, slack_km: np.ndarray, radius_km: float) -> list[slice]:
+    """The runs of one animal's fixes that are within a standard error of the radius, and can be believed."""
+    within = km <= np.minimum(radius_km + slack_km / SLACK_ERRORS, TRIP_RADII * radius_km)
+    runs = np.flatnonzero(np.diff(within, prepend=False, append=False)).reshape(-1, 2)
+    return [
+        slice(start, stop)
+        for start, stop in runs
+        if stop - start >= FEWEST_ROUGH_FIXES or km[start] + slack_km[start] <= radius_km
+    ]

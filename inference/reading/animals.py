@@ -1,0 +1,91 @@
+"""Which column names the animals. Its heading suggests it, but the fixes have the last word."""
+
+import numpy as np
+import pandas as pd
+
+from haulout.inference.reading.columns import BANDS, DEPLOYMENTS, Roles, candidates, free_headings, plain, rivals
+from haulout.inference.reading.values.cells import labels
+from haulout.landscapes.sphere import distance_km
+
+FEWEST_ROWS_PER_NAME = 1.5  # A column with fewer rows to each of its values numbers the rows.
+
+# Two animals under one name give a path that zigzags between them. Two tags on one animal give no longer a path
+# together than apart, and tags that are worn one after another add only one jump each.
+ZIGZAG_FACTOR = 3  # times the length of the paths taken apart
+FEWEST_ZIGZAGS = 2  # for each of those paths
+
+
+def choose_animal_column(table: pd.DataFrame, roles: Roles, fixes: pd.DataFrame, source: str) -> pd.Series | None:
+    """The names in the likeliest column that the located `fixes` do not contradict, or None if there is no column."""
+    tiers = [
+        [labels(table[heading]).rename(heading) for heading in tier]
+        for tier in candidates("animal", free_headings(table, roles))
+    ]
+    columns = [column for tier in tiers for column in tier if not _numbers_rows(column[fixes.index])]
+    if not columns:
+        return tiers[0][0] if tiers else None
+
+    for tier in tiers:
+        believed = [column for column in tier if _is_believed(column, columns, fixes)]
+        if believed:
+            return _with_unbanded(agreed_column(believed, source), columns)
+    raise rivals("animal", columns[0], columns[1], source)
+
+
+def agreed_column(columns: list[pd.Series], source: str) -> pd.Series:
+    """The first of several columns that are equally likely to name the animals, if all group the rows alike."""
+    first, *others = columns
+    for other in others:
+        if (first.factorize()[0] != other.factorize()[0]).any():
+            raise rivals("animal", first, other, source)
+    return first
+
+
+def in_two_places(names: pd.Series, others: pd.Series, fixes: pd.DataFrame) -> list[str]:
+    """The names that cover several animals at once, as is shown by telling their fixes apart by `others`."""
+    rows = fixes[["time", "lon", "lat"]].assign(name=names, other=others)
+    parts = rows.groupby("name")["other"].nunique()
+    rows = rows[rows["name"].isin(parts.index[parts > 1])].dropna()
+    if rows.empty:
+        return []
+    together = _moves(rows, ["name"])
+    apart = _moves(rows, ["name", "other"])
+    longer = together["km"] > ZIGZAG_FACTOR * apart["km"]
+    alternates = together["changes"] > FEWEST_ZIGZAGS * parts[together.index]
+    return list(together.index[longer & alternates])
+
+
+def _numbers_rows(column: pd.Series) -> bool:
+    return column.count() < FEWEST_ROWS_PER_NAME * max(column.nunique(), 1)
+
+
+def _is_believed(column: pd.Series, columns: list[pd.Series], fixes: pd.DataFrame) -> bool:
+    """Whether a column is among those that may name animals, and none of the others contradicts it."""
+    others = [other for other in columns if other is not column]
+    if len(others) == len(columns):
+        return False
+    # A deployment is one tag on one animal, so one number for several tags counts something else.
+    is_constant_deployment = plain(column.name) in DEPLOYMENTS.split() and column.nunique() == 1
+    if is_constant_deployment and any(other.nunique() > 1 for other in others):
+        return False
+    return not any(in_two_places(column, other, fixes) for other in others)
+
+
+def _with_unbanded(chosen: pd.Series, columns: list[pd.Series]) -> pd.Series:
+    """An animal that has no band goes by its name in the next likeliest column."""
+    if plain(chosen.name) in BANDS.split():
+        position = [column.name for column in columns].index(chosen.name)
+        for column in columns[position + 1 :]:
+            chosen = chosen.fillna(column)
+    return chosen
+
+
+def _moves(rows: pd.DataFrame, track: list[str]) -> pd.DataFrame:
+    """For each name, the length of its tracks in km, and how often `other` changes along them."""
+    rows = rows.sort_values([*track, "time"])
+    before = rows.shift()
+    continues = rows.duplicated(track)
+    km = distance_km(rows["lon"], rows["lat"], before["lon"], before["lat"])
+    changes = np.diff(rows["other"].factorize()[0], prepend=0) != 0
+    moves = pd.DataFrame({"km": km.where(continues, 0), "changes": continues & changes})
+    return moves.groupby(rows["name"]).sum()

@@ -1,0 +1,1 @@
+"""Files of any supported kind as plain tables. Nothing here interprets a cell."""

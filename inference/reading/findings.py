@@ -1,0 +1,37 @@
+"""What reading tag files found."""
+
+from dataclasses import dataclass
+
+from haulout.support.findings import Caution, Finding, counted
+
+TABLES_NAMED = 12  # in a sentence. Its record holds them all.
+
+
+@dataclass(frozen=True)
+class ColumnsUsed(Finding):
+    """The columns that name the animals, if there are any, and whether every fix was taken for GPS."""
+
+    animal_columns: list[str]
+    all_gps: bool
+
+    def __str__(self) -> str:
+        if self.animal_columns:
+            animals = "Animals are named by " + " or ".join(f"'{column}'" for column in self.animal_columns)
+        else:
+            animals = "Each file, sheet or layer is one animal"
+        if self.all_gps:
+            return f"{animals}; with no Argos classes, positions count as precise."
+        return f"{animals}."
+
+
+@dataclass(frozen=True)
+class TablesLeftOut(Caution):
+    """The sheets, layers and zip members that were not used."""
+
+    tables: list[str]
+
+    def __str__(self) -> str:
+        names = ", ".join(self.tables[:TABLES_NAMED])
+        if len(self.tables) > TABLES_NAMED:
+            names += f" and {len(self.tables) - TABLES_NAMED} more"
+        return f"Left out {counted(len(self.tables), 'table')} with no tracks, or none that another lacks: {names}."
