@@ -10,6 +10,11 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from haulout.errors import HauloutError, check_names, reading
 
 LONGEST_QUOTE = 60  # characters of a refused value
+# In double quotes, outside a comment: a drive, or a file's name that follows a single backslash.
+_QUOTED_WINDOWS_PATH = re.compile(
+    r'(?m)^[^#\n]*?[=,\[]\s*("(?:[A-Za-z]:\\(?!\\)[^"\n]*'
+    r'|[^"\n]*(?<!\\)\\(?!u[0-9A-Fa-f]{4})[^"\\\n]+\.[A-Za-z]\w*(?:[:,][^"\n]*)?)")'
+)
 
 Item = TypeVar("Item")
 Table = dict[str, Any]  # as TOML and JSON give it, before it is checked
@@ -50,7 +55,13 @@ class Settings(BaseModel):
 
 def read_toml(path: str | Path) -> Table:
     with reading(path, "TOML"):
-        return tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+        text = Path(path).read_text(encoding="utf-8-sig")
+        if windows_path := _QUOTED_WINDOWS_PATH.search(text):
+            raise HauloutError(
+                f"{path}: in {windows_path[1]}, TOML takes each backslash for the start of a special character. Write "
+                "the path with forward slashes, or in single quotes."
+            )
+        return tomllib.loads(text)
 
 
 def split_source(text: str) -> tuple[str, str | None]:

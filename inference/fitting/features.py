@@ -12,7 +12,7 @@ from haulout.inference.model import evaluation
 from haulout.inference.model.place import Place
 from haulout.inference.model.pose import POSE_FIELDS, Environment, set_course, set_position
 from haulout.inference.model.spec import Spec
-from haulout.inference.model.term import COAST, Term
+from haulout.inference.model.term import COAST, Term, level_name
 from haulout.inference.model.terms import COVARIATES
 from haulout.inference.reading.values.cells import numbers
 from haulout.support.compiling import compiled
@@ -83,9 +83,11 @@ class Sampler:
         values = np.full((len(expanded), len(poses)), np.nan)
         if term.is_track_column(self.layers):
             column = self._track_column(term.subject, findings)
-            if column.dtype.kind not in "fiub":
+            if term.is_category or numbers(column).isna().any():
                 return _indicators(term, column)
-            values[0] = column
+            values[0] = numbers(column)
+        elif term.is_category:
+            raise HauloutError(f"'{term.name}': only a column of the tracks can be a category.")
         elif term.subject in self.tracks and "time" in self.tracks:  # A table of steps gives such terms as columns.
             findings.append(ColumnHidden(term.subject))
         _measure(records, poses, self.environment, values)
@@ -143,17 +145,18 @@ class Sampler:
 
 
 def _indicators(term: Term, values: pd.Series) -> dict[Term, np.ndarray]:
-    """An indicator for each level but the first in alphabetical order. Letter case makes no new level."""
+    """An indicator for each level but the first in alphabetical order."""
     numeric = numbers(values).notna()
-    if numeric.mean() > MOSTLY_NUMBERS:
+    if not term.is_category and numeric.mean() > MOSTLY_NUMBERS:
         raise HauloutError(
-            f"'{term.name}' holds numbers, but also '{values[~numeric].iloc[0]}'. Correct it, or leave it empty."
+            f"'{term.name}' holds numbers, but also '{values[~numeric].iloc[0]}'. Correct it, leave it empty, or "
+            f"write category({term.subject})."
         )
-    folded = values.astype(str).str.casefold()
+    folded = values.map({value: level_name(value) for value in values.unique()})
     levels = sorted(folded.unique())
     if term.function or not 2 <= len(levels) <= MOST_LEVELS:
         raise HauloutError(
-            f"'{term.name}' holds text with {len(levels)} values. "
+            f"'{term.name}' has {len(levels)} distinct values. "
             f"A category needs from 2 to {MOST_LEVELS}, and no function."
         )
     return {term.at_level(level): (folded == level).to_numpy(float) for level in levels[1:]}

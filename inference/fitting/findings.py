@@ -113,3 +113,24 @@ class ColumnHidden(Caution):
 
     def __str__(self) -> str:
         return f"'{self.column}' is the built-in term, not the column. Rename the column to use it."
+
+
+@dataclass(frozen=True)
+class LayerLevel(Finding):
+    layer: str
+    depth: float
+    is_top: bool
+
+    def __str__(self) -> str:
+        if self.is_top:
+            return f"The layer '{self.layer}' is read at the surface (depth {self.depth:g}). Set depth= for another."
+        return f"The layer '{self.layer}' is read at depth {self.depth:g}."
+
+
+@dataclass(frozen=True)
+class InlandWater(Caution):
+    def __str__(self) -> str:
+        return (
+            "The tracks lie on what the coastline calls land, so the area round them is taken for a lake, and "
+            "simulated animals stay in it. Give its true shore with --land, or use --land none for birds."
+        )

@@ -11,6 +11,8 @@ from haulout.errors import HauloutError
 from haulout.inference.classifiers.labelling import trip_labels
 from haulout.inference.fitting.design import Design
 from haulout.inference.fitting.features import Sampler
+from haulout.inference.fitting.findings import InlandWater, LayerLevel
+from haulout.inference.fitting.lakes import with_inland_water
 from haulout.inference.model.fitted import Model, Range
 from haulout.inference.model.place import Place, season_start
 from haulout.inference.model.spec import PARTIAL_SUM, Spec
@@ -21,6 +23,7 @@ from haulout.inference.preparation.steps import steps_of
 from haulout.inference.reading.step_tables import read_steps
 from haulout.landscapes.rasters.layers import Layer
 from haulout.landscapes.rasters.loading import check_dates
+from haulout.landscapes.rasters.opening import level_read
 from haulout.options.sources import LandSource, TableSource
 from haulout.support.findings import Finding
 
@@ -51,7 +54,7 @@ class Problem:
         spec = spec.with_layers(list(named))
         tracks = prepared.tracks
         steps = steps_of(tracks, prepared.trips, prepared.step_days)
-        place = place or _place(prepared, steps).with_land(land)
+        place = place or with_inland_water(_place(prepared, steps).with_land(land), steps)
         days = steps["day"].min(), steps["day"].max()
         ocean = place.ocean() if spec.uses("home") or spec.uses(COAST) else None
         environment = place.environment(ocean, list(named.values()), days)
@@ -66,7 +69,7 @@ class Problem:
         template = Model.model_construct(
             spec=spec, step_days=prepared.step_days, place=place, layers=named, trips=trips
         )
-        return cls(design, tracks, steps, template, features.findings)
+        return cls(design, tracks, steps, template, _assumptions(place, named) + features.findings)
 
     @classmethod
     def of_steps(cls, source: TableSource, spec: Spec) -> "Problem":
@@ -112,6 +115,15 @@ def _named_layers(layers: Mapping[str, object]) -> dict[str, Layer]:
         if name in BUILT_IN or not name.isidentifier():
             raise HauloutError(f"'{name}' cannot name a layer. Use one word that is not a built-in term.")
     return {name: Layer.of(layer) for name, layer in layers.items()}
+
+
+def _assumptions(place: Place, layers: dict[str, Layer]) -> list[Finding]:
+    """What was assumed of the land and the layers."""
+    levels = {name: level_read(layer) for name, layer in layers.items()}
+    findings: list[Finding] = [
+        LayerLevel(name, level, is_top=not layers[name].depth) for name, level in levels.items() if level is not None
+    ]
+    return [InlandWater(), *findings] if place.water else findings
 
 
 def _place(prepared: Prepared, steps: pd.DataFrame) -> Place:

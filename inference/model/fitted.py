@@ -1,9 +1,10 @@
 """A fitted model, and its file."""
 
 import json
-from collections.abc import Mapping
-from pathlib import Path
-from typing import Literal, Self
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path, PureWindowsPath
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -11,12 +12,13 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from haulout.errors import HauloutError, check_names, reading, unknown
 from haulout.inference.model.parts import TRIP_PARTS, Parts
-from haulout.inference.model.place import Place
+from haulout.inference.model.place import BUILT_IN_LANDS, Place
 from haulout.inference.model.spec import PRESETS, Spec
 from haulout.inference.model.term import Term
 from haulout.inference.model.trips import Trip, trip_weights
 from haulout.landscapes.rasters.layers import Layer
 from haulout.options.sources import LandSource, ModelSource
+from haulout.support.paths import portable_path, resolved_path
 from haulout.support.settings import Settings
 from haulout.support.times import spell_duration
 
@@ -94,11 +96,24 @@ class Model(Settings):
                 raise HauloutError(
                     f"{path}: it has format {values['format']}, from a newer haulout. Upgrade to read it."
                 )
-        return cls.parse(values, f"{path}: the model file is damaged")
+        stored = cls.parse(values, f"{path}: the model file is damaged")
+        return stored._with_paths(lambda file: _from_model_file(file, path.resolve().parent))
 
-    def to_json(self) -> str:
-        """The text of its model file."""
-        return self.model_dump_json(indent=1) + "\n"
+    def to_json(self, folder: Path | None = None) -> str:
+        """The text of its model file. If that is to lie in a `folder`, its layers and land are named from there."""
+        model = self._with_paths(lambda file: portable_path(file, folder)) if folder else self
+        # Keys that say nothing are left out, so that releases from before they existed can read the file.
+        unused: dict[str, Any] = {"layers": {name: {"depth"} for name, layer in self.layers.items() if not layer.depth}}
+        if self.place and not self.place.water:
+            unused["place"] = {"water"}
+        return model.model_dump_json(indent=1, exclude=unused) + "\n"
+
+    def _with_paths(self, change: Callable[[str], str]) -> "Model":
+        layers = {name: layer.changed(files=list(map(change, layer.files))) for name, layer in self.layers.items()}
+        place = self.place
+        if place and place.land not in (None, *BUILT_IN_LANDS):
+            place = place.changed(land=change(str(place.land)))
+        return self.changed(layers=layers, place=place)
 
     @property
     def parts(self) -> Parts:
@@ -175,3 +190,9 @@ class Model(Settings):
         return words
 
     __str__ = __repr__
+
+
+def _from_model_file(file: str, folder: Path) -> str:
+    """A path that is absolute on any system stays, since the user may be about to give another in its place."""
+    is_absolute = PureWindowsPath(file).is_absolute() or file.startswith("/")
+    return file if is_absolute else os.path.normpath(resolved_path(file, folder))

@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, PositiveFloat
+from pydantic import Field, PositiveFloat, field_validator
 
+from haulout.errors import HauloutError
 from haulout.inference.model.pose import Environment
 from haulout.landscapes.grid import Grid
+from haulout.landscapes.ocean.land import gridded_land
 from haulout.landscapes.ocean.ocean import Ocean
 from haulout.landscapes.rasters.layers import Layer
 from haulout.landscapes.rasters.loading import load_fields
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 
 Days = TypeVar("Days", float, np.ndarray)
 
+BUILT_IN_LANDS = ("global", "none")
 EXTENT_IN_RANGES = 2  # A map reaches this many times the longest fitted range, since untagged animals go further,
 CELLS_IN_RANGE = 100  # in cells this much smaller than that range.
 WIDEST_KM = 20_000  # Half the globe: a wider extent covers no more, so it gets no coarser cells.
@@ -40,6 +43,8 @@ class Place(Settings):
         Land this near the colony is its own coast; a trip ends this near that coast.
     land
         "global", "none", a file, or None for land that was given in memory, which is then `land_data`.
+    water
+        Inland water that this land leaves out, as a polygon in WKT.
     season_start
         Days after 1 January.
     """
@@ -52,7 +57,17 @@ class Place(Settings):
     home_radius_km: PositiveFloat
     land: str | None = "global"
     land_data: Any = Field(default=None, exclude=True, repr=False)
+    water: str | None = Field(default=None, repr=False)
     season_start: float
+
+    @field_validator("water")
+    @classmethod
+    def _is_polygon(cls, water: str | None) -> str | None:
+        import shapely
+
+        if water and not isinstance(shapely.from_wkt(water, on_invalid="ignore"), shapely.Polygon):
+            raise HauloutError("it is not a polygon")
+        return water
 
     @property
     def colony(self) -> tuple[float, float]:
@@ -70,10 +85,13 @@ class Place(Settings):
         if land is None:
             return self
         if not isinstance(land, str | Path):
-            return self.changed(land=None, land_data=land)
-        if str(land).lower() in ("global", "none"):
-            return self.changed(land=str(land).lower(), land_data=None)
-        return self.changed(land=str(Path(land).absolute()), land_data=None)
+            return self.changed(land=None, land_data=land, water=None)
+        name = str(land).lower() if str(land).lower() in BUILT_IN_LANDS else str(Path(land).absolute())
+        return self if name == self.land else self.changed(land=name, land_data=None, water=None)
+
+    def gridded_land(self, grid: Grid) -> tuple[Grid, np.ndarray]:
+        """A finer grid, and which of its cells are land."""
+        return gridded_land(self.land_source, grid, self.water)
 
     def grid(
         self,
@@ -93,6 +111,7 @@ class Place(Settings):
             home_radius_km=self.home_radius_km,
             coast_reach_km=self.coast_reach_km,
             land=self.land_source,
+            water=self.water,
             barred=barred,
         )
 

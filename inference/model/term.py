@@ -12,6 +12,12 @@ NEAR_COAST = f"near({COAST})"
 BUILT_IN = {*COVARIATES, *DIRECTIONS, COAST}
 LAYER_DIRECTIONS = ("up", "toward")
 WAVES = ("cos", "sin")
+IDENTIFIERS = ("animal_id", "trip_id")  # They are names, however they are spelt.
+
+
+def level_name(value: float | str) -> str:
+    """A value as a level of a category. Letter case makes no new level, and nor does the ".0" of a whole number."""
+    return f"{value:.15g}" if isinstance(value, float) else str(value).casefold()
 
 
 @dataclass(frozen=True)
@@ -26,15 +32,18 @@ class Term:
     subject: str
     function: str = ""
     level: str | None = None
+    is_category: bool = False  # even if its values are numbers
 
     @classmethod
     def parse(cls, name: str) -> "Term":
         if applied := re.fullmatch(r"(log|near|up|toward)\(\s*(.+?)\s*\)", name):
             return cls(name, subject=applied[2], function=applied[1])
+        if coded := re.fullmatch(r"category\(\s*(.+?)\s*\)", name):
+            return cls(name, subject=coded[1], is_category=True)
         subject, _, wave = name.rpartition(".")
         if wave in WAVES and cls(subject, subject).period:
             return cls(name, subject, function=wave)
-        return cls(name, name)
+        return cls(name, name, is_category=name in IDENTIFIERS)
 
     @property
     def covariate(self) -> Covariate | None:

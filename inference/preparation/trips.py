@@ -86,7 +86,7 @@ class _TripFinder:
         """A trip extended to each end of its record, unless the animal spent the time there ashore."""
 
         def is_under_way(steps: np.ndarray) -> bool:
-            return len(steps) <= UNCUT_ROWS or np.mean(steps > APPROACH_SHARE * self.travel_step_km) > 0.5
+            return len(steps) <= UNCUT_ROWS or float(np.median(steps)) > APPROACH_SHARE * self.travel_step_km
 
         if is_under_way(step_km[1 : first + 1]):
             first = 0

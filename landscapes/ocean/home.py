@@ -11,6 +11,7 @@ from haulout.landscapes.sphere import destination, distance_km, nearest_km, wrap
 
 OPEN_SEA_SHARE = 0.02  # Water smaller than this share of the largest is a lake, or an inlet that gridding has closed.
 INLAND_REACHES = 10  # A colony more reaches than this from open water is taken for a mistake.
+MOST_INLAND_KM = 50  # So is one this far from any water, however wide its animals range.
 LEAST_RADIUS_CELLS = 3  # in cell radii, so that the home waters hold whole cells however coarse the grid
 ISLAND_REACHES = 4  # An island is the colony's own, all of it, if it lies within about this many reaches.
 RIM_REACHES = 0.5  # Land that comes this near that limit is taken to run on beyond it.
@@ -49,7 +50,8 @@ def find_home(
     row, column = np.unravel_index(np.where(open_sea, colony_km, np.inf).argmin(), fine.shape)
     nearest_water = fine.lon[column], fine.lat[row]
     shore_km = float(colony_km[row, column])
-    if not open_sea.any() or shore_km > INLAND_REACHES * reach_km + radius_km:
+    inland_km = float(colony_km.min(where=~land, initial=np.inf)) - 2 * fine.cell_radius_km[row]
+    if not open_sea.any() or inland_km > MOST_INLAND_KM or shore_km > INLAND_REACHES * reach_km + radius_km:
         raise HauloutError(
             f"The colony at {colony[0]:g},{colony[1]:g} is far from open water. Check its position and any barred "
             "areas, or use land 'none' for animals that cross land."

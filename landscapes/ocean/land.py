@@ -19,11 +19,15 @@ MAX_REFINEMENT = 8  # fine cells along each side of a map cell
 MASK_SEA_LEVEL = 0.5  # A mask of zeros and ones meets the sea halfway between them.
 
 
-def gridded_land(land: LandSource, grid: Grid) -> tuple[Grid, np.ndarray]:
-    """A finer grid, and which of its cells are land."""
+def gridded_land(land: LandSource, grid: Grid, water: str | None = None) -> tuple[Grid, np.ndarray]:
+    """A finer grid, and which of its cells are land. `water` is a polygon, in WKT, that is not."""
     affordable = math.sqrt(MAX_LAND_CELLS / (grid.nx * grid.ny))
     fine = grid.refined(int(np.clip(affordable, 1, MAX_REFINEMENT)))
-    return fine, land_mask(land, fine)
+    if water is None:
+        return fine, land_mask(land, fine)
+    import shapely
+
+    return fine, land_mask(land, fine) & ~rasterise(shapely.from_wkt(water), fine)
 
 
 def land_mask(source: LandSource, grid: Grid) -> np.ndarray:

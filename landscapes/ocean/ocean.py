@@ -64,14 +64,15 @@ class Ocean:
         home_radius_km: float,
         coast_reach_km: float,
         land: LandSource = "global",
+        water: str | None = None,
         barred: shapely.Geometry | None = None,
     ) -> Ocean:
-        """Grid the land, and the `barred` polygons that seals cannot enter.
+        """Grid the land, less any inland `water`, and the `barred` polygons that seals cannot enter.
 
         The colony's own coast is the land within `coast_reach_km` of it, or its whole island if small. Home is
         the sea within `home_radius_km` of that coast or of the colony point.
         """
-        fine, is_land = gridded_land(land, grid)
+        fine, is_land = gridded_land(land, grid, water)
         blocked = is_land if barred is None else is_land | rasterise(barred, fine)
         masks_hash = hashlib.sha256(np.packbits([is_land, blocked]).data).hexdigest()
         arrays = cached_arrays(

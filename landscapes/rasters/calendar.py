@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
@@ -30,6 +31,8 @@ YEAR_TOLERANCE_DAYS = 2  # A climatology may miss a year's length by this, or by
 # A slice that is longer than both of these is standing in for missing files.
 GAP_IN_SLICES = 1.5  # times the usual length
 GAP_DAYS = 3.5  # so that a daily series may miss a day or two
+
+_DATE_IN_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_.]?(0[1-9]|1[0-2])(?:[-_.]?([0-3]\d))?(?!\d)")
 
 
 @dataclass(frozen=True)
@@ -77,6 +80,8 @@ def _stamps(axis: xarray.DataArray) -> list[Stamp]:
     values = axis.to_numpy()
     if values.dtype.kind == "M":
         return values.astype("M8[s]").tolist()
+    if values.dtype.kind in "US" or isinstance(values[0], str) or _are_compact_dates(values, axis):
+        return [datetime.datetime.fromisoformat(text) for text in values.astype(str)]
     if values.dtype.kind == "O":
         return list(values)
     if " since " in axis.attrs.get("units", ""):
@@ -86,7 +91,23 @@ def _stamps(axis: xarray.DataArray) -> list[Stamp]:
     if axis.name == "dayofyear":
         new_year = datetime.datetime(CLIMATOLOGY_YEAR, 1, 1)
         return [new_year + datetime.timedelta(days=int(day) - 1) for day in values]
-    raise ValueError("the time axis has no units")
+    raise ValueError("it has no time axis with units, and no date such as 2015-02-20 in its name")
+
+
+def _are_compact_dates(values: np.ndarray, axis: xarray.DataArray) -> bool:
+    """ERA5's monthly means have dates like 20150201."""
+    return values.dtype.kind in "iu" and " since " not in axis.attrs.get("units", "") and len(str(values[0])) == 8
+
+
+def dated_by_name(array: xarray.DataArray, source: object) -> xarray.DataArray:
+    """A (time, y, x) array with the date in its file's name, if it has one there and none of its own."""
+    axis = array.dims[0]
+    dates = _DATE_IN_NAME.findall(Path(source).name) if isinstance(source, str | Path) else []
+    if axis in array.coords or not dates:
+        return array
+    year, month, day = dates[0]  # A name with two gives the start and the end of its period.
+    with reading(source, "a raster with a date in its name"):
+        return array.assign_coords({axis: [np.datetime64(f"{year}-{month}-{day or '01'}", "ns")]})
 
 
 def _decode_cf_times(values: np.ndarray, units: str, calendar: str) -> list[Stamp]:

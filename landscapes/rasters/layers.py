@@ -10,6 +10,7 @@ from pydantic import Field, field_validator
 
 from haulout.landscapes.grid import Grid
 from haulout.landscapes.sphere import KM_PER_DEGREE
+from haulout.support.paths import resolved_path
 from haulout.support.settings import Settings, Table, listed, split_source
 
 # What comes before each key=value. A value has no slashes, so a folder named like "year=2020" stays in its path.
@@ -27,6 +28,8 @@ class Layer(Settings):
         An xarray object, in place of files.
     variable, crs
         Needed only when the file leaves them open.
+    depth
+        The level to read, in the units of the file's depth axis. The nearest is taken, and by default the top one.
     time
         Whether the layer is static, dated or a climatology. "auto" goes by the file.
     missing
@@ -43,6 +46,7 @@ class Layer(Settings):
     data: object = Field(default=None, exclude=True, repr=False)
     variable: str | None = None
     crs: str | None = None
+    depth: float | None = None
     time: Literal["auto", "static", "dated", "climatology"] = "auto"
     missing: float | None = None
     contour: float | None = None
@@ -63,8 +67,7 @@ class Layer(Settings):
         if isinstance(source, Layer):
             return source
         layer = cls.parse(defaults | _as_table(source), "Layer")
-        files = [(folder / Path(file).expanduser()).absolute() for file in layer.files]
-        return layer.changed(files=[str(file) for file in files])
+        return layer.changed(files=[resolved_path(file, folder) for file in layer.files])
 
     def changed_by(self, change: "Layer") -> "Layer":
         """This layer under a change. Another source keeps the units and contour; other changes add to this one's."""

@@ -58,10 +58,7 @@ def _open(layer: Layer | Raster, grid: Grid, days: tuple[float, float] | None) -
 
 def _open_source(layer: Layer, grid: Grid, days: tuple[float, float] | None) -> Raster:
     """The part of a layer's source that will cover the grid and the days once it is shifted."""
-    sources = layer.paths if layer.data is None else [layer.data]
-    if not sources:
-        raise HauloutError("A layer that was fitted from memory has no file. Give it again, under the same name.")
     south, north = layer.latitudes_needed(grid)
     unshifted_grid = replace(grid, south=south, dlat=(north - south) / grid.ny)
     unshifted_days = None if days is None else (days[0] - layer.shift_days, days[1] - layer.shift_days)
-    return open_raster(sources, layer.variable, layer.crs, layer.time, unshifted_grid, unshifted_days)
+    return open_raster(layer, unshifted_grid, unshifted_days)

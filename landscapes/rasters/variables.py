@@ -6,8 +6,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-import numpy as np
-
 from haulout.errors import HauloutError, reading, unknown
 from haulout.options.sources import File
 
@@ -15,9 +13,6 @@ if TYPE_CHECKING:
     import xarray
 
 Attributes: TypeAlias = Mapping[str, object]
-
-NO_LIMIT = 3e38  # just within single precision, so that infinite values are never valid
-LIMIT_TOLERANCE = 1e-6  # relative: a value at a limit must stay valid when rounded to single precision
 
 
 def source_label(source: object) -> str:
@@ -39,24 +34,9 @@ def open_variable(source: object, variable: str | None) -> tuple[xarray.DataArra
     else:
         raise HauloutError(f"A layer is a file or an xarray object, not {type(source).__name__}.")
     name = _choose_variable(dataset, variable, source_label(source))
+    # Some files give an axis as an ordinary variable, such as lat(latitude).
+    dataset = dataset.set_coords([other for other, values in dataset.data_vars.items() if values.ndim == 1])
     return _with_times_centred(dataset)[name], dataset.attrs
-
-
-def valid_range(array: xarray.DataArray) -> tuple[float, float]:
-    """CF's valid range in unpacked units."""
-    low, high = array.attrs.get("valid_range", [array.attrs.get("valid_min"), array.attrs.get("valid_max")])
-    low = -NO_LIMIT if low is None else _unpacked(low, array)
-    high = NO_LIMIT if high is None else _unpacked(high, array)
-    return low - LIMIT_TOLERANCE * abs(low), high + LIMIT_TOLERANCE * abs(high)
-
-
-def _unpacked(limit: float, array: xarray.DataArray) -> float:
-    """An integer limit describes the packed values; any other is unpacked already."""
-    if np.asarray(limit).dtype.kind not in "iu":
-        return limit
-    scale = array.encoding.get("scale_factor", 1)
-    offset = array.encoding.get("add_offset", 0)
-    return limit * float(scale) + offset
 
 
 def _open_file(path: File) -> xarray.Dataset:

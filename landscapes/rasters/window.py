@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -19,6 +19,11 @@ SEAM_CELLS = 1.01  # A raster circles the globe if its ends are one cell apart, 
 MESH_COLUMNS = 721
 MESH_ROWS = 181
 
+HOLE = -1  # a column or row that the raster lacks
+LATTICE_TOLERANCE = 0.02  # of a cell, for coordinates that were rounded or kept in single precision
+COARSE_RUN = 8  # This many equal wide steps in a row are coarser cells, not holes.
+MOST_LATTICE_CELLS = 1_000_000  # along one axis. A finer lattice fits any coordinates by chance.
+
 
 @dataclass(frozen=True)
 class Window:
@@ -32,6 +37,33 @@ class Window:
 
 def find_window(x: np.ndarray, y: np.ndarray, crs: pyproj.CRS | None, grid: Grid) -> Window:
     """The window of a raster with these axes that covers a grid. It may be empty."""
+    columns, x = _without_holes(x if crs else np.unwrap(x, period=360))
+    rows, y = _without_holes(y)
+    window = _window(x, y, crs, grid)
+    return replace(window, columns=columns[window.columns], rows=rows[window.rows])
+
+
+def _without_holes(axis: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The indices and values of an axis. One that skips cells, as a gridded table does, gets them back as `HOLE`s."""
+    as_it_is = np.arange(len(axis)), axis
+    steps = np.diff(np.sort(axis))
+    if not len(steps) or not 0 < np.ptp(axis) < MOST_LATTICE_CELLS * steps.min():
+        return as_it_is
+    cell = steps[steps < 1.5 * steps.min()].mean()
+    cells = np.rint(steps / cell)
+    wide = cells > 1
+    on_lattice = np.abs(steps / cell - cells).max() <= LATTICE_TOLERANCE * cells.max() ** 0.5
+    repeats_wide_step = np.append(False, wide[1:] & (np.diff(cells) == 0))
+    has_coarse_cells = np.convolve(repeats_wide_step, np.ones(COARSE_RUN)).max() >= COARSE_RUN
+    if not (wide.any() and on_lattice) or has_coarse_cells:
+        return as_it_is
+    places = np.append(0, np.cumsum(cells)).astype(int)
+    indices = np.full(places[-1] + 1, HOLE)
+    indices[places] = np.argsort(axis)
+    return indices, np.linspace(axis.min(), axis.max(), len(indices))
+
+
+def _window(x: np.ndarray, y: np.ndarray, crs: pyproj.CRS | None, grid: Grid) -> Window:
     west, south, east, north = grid.bounds
     if crs is None:
         columns, lon = _columns_between(x, west, east)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
 import shapely
 
 from haulout.errors import HauloutError, reading
@@ -88,5 +89,11 @@ def _part_in_degrees(
         x, y = shapely.get_coordinates(ring).T
         lon, lat = to_degrees.transform(x, y)
         areas.append(inside_ring(lon, lat, projected, label))
-    outer, *holes = areas
-    return shapely.difference(outer, shapely.union_all(holes)) if holes else outer
+    # Later rings should be holes, but some programs list further patches there, or put the outer ring last.
+    whole, *others = sorted(areas, key=shapely.area, reverse=True)
+    if not others:
+        return whole
+    shapely.prepare(whole)
+    is_hole = shapely.contains(whole, shapely.point_on_surface(others))
+    with_holes = shapely.difference(whole, shapely.union_all(np.compress(is_hole, others)))
+    return shapely.union_all([with_holes, *np.compress(~is_hole, others)])

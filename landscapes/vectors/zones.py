@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from haulout.errors import HauloutError, check_count, check_names
 from haulout.landscapes.grid import Grid
@@ -95,16 +96,21 @@ def _feature_names(frame: geopandas.GeoDataFrame, name_column: str | int | None)
 
 def _likely_name_columns(frame: geopandas.GeoDataFrame, columns: list[str]) -> list[str]:
     """The columns that may hold names, the likeliest first."""
-    unique = [column for column in columns if frame[column].is_unique]
+    names = {column: [_text(label) for label in frame[column]] for column in columns}
+    unique = [column for column in columns if len(set(names[column])) == len(frame)]
+    naming = [column for column in columns if re.search("(?i)name|label|title", str(column)) and any(names[column])]
+    zone = [column for column in columns if str(column).lower() == "zone"]
+    # A column called ZONE often holds the kind of zone, so it comes before the names only if it tells all apart.
     return [
-        *(column for column in columns if re.fullmatch("(?i)name|zone", str(column))),
-        *(column for column in unique if re.search("(?i)name|label|title", str(column))),
-        *(column for column in columns if re.search("(?i)name", str(column))),
+        *(column for column in naming if str(column).lower() == "name"),
+        *(column for column in [*zone, *naming] if column in unique),
+        *(column for column in naming if "name" in str(column).lower()),
+        *(column for column in unique if re.search("(?i)site|area", str(column)) and frame[column].dtype.kind == "O"),
+        *zone,
         *(column for column in unique if frame[column].dtype.kind in "Oi"),  # text or whole numbers
     ]
 
 
 def _text(label: object) -> str:
-    """A cell of a table as text, which is empty for None and NaN."""
-    is_nan = label != label
-    return "" if label is None or is_nan else str(label).strip()
+    """A cell of a table as text, which is empty if it is missing."""
+    return "" if pd.isna(label) is True else str(label).strip()

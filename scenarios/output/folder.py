@@ -1,6 +1,7 @@
 """Writing results whole or not at all, and never over somebody else's files."""
 
 import json
+import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -11,6 +12,7 @@ from haulout.scenarios.output.summary import SUMMARY, Provenance, sha256, write_
 from haulout.support.findings import Result
 
 REPORT = "report.html"
+SCRATCH_PREFIX = ".writing-"
 
 
 class Folder:
@@ -28,11 +30,13 @@ class Folder:
         """Yield a scratch folder, whose files are moved into place, with a summary, only if all are written."""
         with writing(self.path):
             self.path.mkdir(parents=True, exist_ok=True)
+            for left_by_killed_run in self.path.glob(f"{SCRATCH_PREFIX}????????"):
+                shutil.rmtree(left_by_killed_run, ignore_errors=True)
             # The inner `writing` looks at the disk before the scratch folder is removed and frees it.
-            with tempfile.TemporaryDirectory(prefix=".writing-", dir=self.path) as name, writing(self.path):
+            with tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=self.path) as name, writing(self.path):
                 scratch = Path(name)
                 yield scratch
-                outputs = write_summary(scratch, self.command, result, provenance)
+                outputs = write_summary(scratch, self.path, self.command, result, provenance)
                 self._check_replaceable(outputs)
                 self._check_not_inputs(provenance.input_files)
                 self._remove_earlier()

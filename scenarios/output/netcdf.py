@@ -11,9 +11,9 @@ from haulout.scenarios.study.plan import OCEAN
 from haulout.scenarios.study.results.maps import run_density
 from haulout.scenarios.study.results.study_results import StudyResults
 from haulout.simulator.results.maps import (
-    CF_ATTRIBUTES,
     DENSITY_NAME,
     column_order,
+    file_attributes,
     map_attributes,
     map_dataset,
 )
@@ -49,27 +49,36 @@ def trajectories(tracks: pd.DataFrame) -> xarray.Dataset:
         "state": ("obs", states.codes.to_numpy("i1"), state_attributes),
     }
     coordinates = {
-        "trajectory": ("trajectory", np.arange(len(trips), dtype="i4"), {"cf_role": "trajectory_id"}),
+        "trajectory": (
+            "trajectory",
+            np.arange(len(trips), dtype="i4"),
+            {"cf_role": "trajectory_id", "long_name": "trip"},
+        ),
         "time": ("obs", seconds, {"standard_name": "time", "units": "seconds since 1970-01-01"}),
         "lon": ("obs", tracks["lon"].to_numpy(), {"standard_name": "longitude", "units": "degrees_east"}),
         "lat": ("obs", tracks["lat"].to_numpy(), {"standard_name": "latitude", "units": "degrees_north"}),
     }
-    return xarray.Dataset(variables, coordinates, CF_ATTRIBUTES | {"featureType": "trajectory"})
+    return xarray.Dataset(
+        variables, coordinates, file_attributes("Tracks of simulated animals") | {"featureType": "trajectory"}
+    )
 
 
 def write_replicates(results: StudyResults, path: Path) -> None:
     """Every run's figures and map. The maps are appended one at a time, so memory does not grow with them."""
     plan = results.plan
     runs = np.array(plan.runs, "i4")
-    coordinates = {"scenario": results.scenarios, "replicate": runs, "zone": [*plan.zones.names, OCEAN]}
-    data = map_dataset(plan.grid, {}, coordinates)
+    axes = {"scenario": results.scenarios, "replicate": runs, "zone": [*plan.zones.names, OCEAN]}
+    coordinates: dict[str, object] = {name: (name, values, {"long_name": name}) for name, values in axes.items()}
+    data = map_dataset(plan.grid, {}, coordinates, f"{plan.study.title}: every run of simulated animals")
     data["resampled"] = (
         "replicate",
         (runs >= plan.steady).astype("i1"),
         {"long_name": "1 if the animals were resampled"},
     )
     for name, values in results.figures_by_run.items():
-        attributes = {"units": "days since 1970-01-01"} if is_date(name) else {}
+        attributes = {"long_name": name.replace("_", " ")}
+        if is_date(name):
+            attributes["units"] = "days since 1970-01-01"
         data[name] = ("scenario", "replicate", "zone"), values.swapaxes(0, 1), attributes
     write_netcdf(data, path)
 

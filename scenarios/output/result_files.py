@@ -12,7 +12,6 @@ from haulout.inference.preparation.preparing import Prepared
 from haulout.scenarios.output.csv_files import write_csv
 from haulout.scenarios.study.results.study_results import StudyResults
 from haulout.scenarios.validation.validation import Validation
-from haulout.simulator.results.maps import utilisation_areas
 from haulout.simulator.results.simulation import Simulation
 from haulout.simulator.results.visits import with_dates
 from haulout.support.findings import Result
@@ -24,12 +23,13 @@ if TYPE_CHECKING:
 LONGEST_NAME = 60  # of a scenario's folder
 
 
-def write_files(result: Result, folder: Path) -> None:
+def write_files(result: Result, folder: Path, destination: Path) -> None:
+    """Write into `folder`, from which the files will be moved to `destination`."""
     match result:
         case Prepared():
             _write_tables(folder, tracks=result.tracks, trips=result.trips, audit=result.audit)
         case Fit():
-            (folder / "model.json").write_text(result.model.to_json(), encoding="utf-8")
+            (folder / "model.json").write_text(result.model.to_json(destination), encoding="utf-8")
             _write_tables(folder, states=result.states, estimates=result.estimates.reset_index())
             _write_tables(folder, comparison=result.comparison, audit=result.prepared and result.prepared.audit)
         case Classified():
@@ -41,7 +41,7 @@ def write_files(result: Result, folder: Path) -> None:
             arrivals = result.arrivals if len(result.arrivals) else None
             _write_tables(folder, scores=result.scores, animals=result.animals, arrivals=arrivals)
         case StudyResults():
-            _write_study(result, folder)
+            _write_study(result, folder, destination)
 
 
 def _write_tables(folder: Path, **tables: pd.DataFrame | None) -> None:
@@ -58,11 +58,11 @@ def _write_maps(folder: Path, maps: "xarray.Dataset", tracks: pd.DataFrame, area
     areas.to_file(folder / "areas.gpkg", layer="areas")
 
 
-def _write_study(results: StudyResults, folder: Path) -> None:
+def _write_study(results: StudyResults, folder: Path, destination: Path) -> None:
     from haulout.scenarios.output.netcdf import write_replicates
 
     if results.fit:
-        write_files(results.fit, folder)
+        write_files(results.fit, folder, destination)
     _write_tables(folder, comparison=results.comparison, ranking=results.ranking)
     _write_tables(folder, weekly=results.weekly, flows=results.flows, overlap=results.overlap)
     write_replicates(results, folder / "replicates.nc")
@@ -80,7 +80,7 @@ def _write_scenario(results: StudyResults, scenario: str, folder: Path) -> None:
     maps = results.maps(scenario)
     simulations = results.simulations(scenario)
     model = next(iter(simulations.values())).model
-    areas = utilisation_areas(maps, model.spec.forage)
+    areas = results.areas(scenario)
     _write_maps(folder, maps, _joined(simulations, "tracks", "animal_id"), areas)
     write_geotiff(maps, model.site.colony, folder / "utilisation.tif")
     zones = _zone_table(results, scenario)

@@ -14,12 +14,14 @@ from haulout.inference.model.fitted import Model
 from haulout.landscapes.rasters.layers import Layer
 from haulout.options.declaring import Options
 from haulout.support.findings import Result
+from haulout.support.paths import portable_path
 from haulout.support.settings import Settings, listed, split_source
 
 SUMMARY = "summary.json"
 FORMAT = 1
 LIBRARIES = ("haulout", "numpy", "scipy", "numba", "pandas", "xarray", "mesa")
 INPUT_SETTINGS = ("tracks", "model", "zones", "land", "study")  # Those whose values may name files.
+PATH_SETTINGS = (*INPUT_SETTINGS, "layers", "pressure", "barred", "out")  # These may too, at any depth.
 SHAPEFILE_PARTS = (".dbf", ".prj")  # They hold the names and the coordinate system.
 
 
@@ -43,8 +45,8 @@ class Provenance:
         return [path for path in paths if path.is_file()]
 
 
-def write_summary(folder: Path, command: str, result: Result, provenance: Provenance) -> list[str]:
-    """Write the summary beside the files in a folder, and return their names."""
+def write_summary(folder: Path, destination: Path, command: str, result: Result, provenance: Provenance) -> list[str]:
+    """Write the summary beside the files in a folder, and return their names. Paths lead from `destination`."""
     files = [path for path in sorted(folder.rglob("*")) if path.is_file()]
     outputs = {path.relative_to(folder).as_posix(): sha256(path) for path in files}
     summary = {
@@ -53,8 +55,8 @@ def write_summary(folder: Path, command: str, result: Result, provenance: Proven
         **result.summary,
         "headline": [finding.record() for finding in result.headline],
         "seed": provenance.settings.get("seed"),
-        "settings": provenance.settings,
-        "inputs": {str(path): sha256(path) for path in provenance.input_files},
+        "settings": _with_portable_paths(_plain(provenance.settings), destination),
+        "inputs": {portable_path(path, destination): sha256(path) for path in provenance.input_files},
         "versions": {"python": platform.python_version(), **{name: version(name) for name in LIBRARIES}},
         "outputs": outputs,
     }
@@ -65,6 +67,21 @@ def write_summary(folder: Path, command: str, result: Result, provenance: Proven
 def sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _with_portable_paths(value: object, folder: Path, may_be_path: bool = False) -> object:
+    """Plain settings in which the names of files lead from a folder. Other text, such as "global", stays."""
+    match value:
+        case dict():
+            return {
+                key: _with_portable_paths(item, folder, may_be_path or key in PATH_SETTINGS)
+                for key, item in value.items()
+            }
+        case list():
+            return [_with_portable_paths(item, folder, may_be_path) for item in value]
+        case str() if may_be_path and ("/" in value or "\\" in value or Path(split_source(value)[0]).is_file()):
+            return portable_path(Path(value).expanduser(), folder)
+    return value
 
 
 def _plain(value: object) -> object:

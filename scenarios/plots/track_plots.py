@@ -63,7 +63,7 @@ def _tracks_and_place(
     match result:
         case Fit():
             place = result.model.site
-            return result.states, Land(*gridded_land(place.land_source, place.grid())), [place.colony]
+            return result.states, Land(*place.gridded_land(place.grid())), [place.colony]
         case Simulation():
             return result.tracks, Land.of(result.simulator.ocean), [result.simulator.ocean.colony]
         case Prepared():

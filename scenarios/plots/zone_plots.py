@@ -33,7 +33,7 @@ def arrivals(simulation: Simulation, *, into: Into = None) -> np.ndarray:
     """
     zones = simulation.zones
     leading = zones[zones["visit_share"] >= LEAST_VISITED].nlargest(MOST_ZONES, "time_share")["zone"]
-    # The colony's rows are the last, since a zone may have its name. Its very last seal would stretch the axis.
+    # The colony's rows are the last. Its very last seal would stretch the axis.
     in_zones = simulation.timing.iloc[: -len(PERCENTILES)]
     at_colony = simulation.timing.iloc[-len(PERCENTILES) : -1]
     curves = [

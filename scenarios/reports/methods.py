@@ -103,6 +103,8 @@ def _layer_source(layer: Layer) -> str:
     source = ", ".join(Path(file).name for file in layer.files) or "a raster given in memory"
     if layer.variable:
         source += f" ({layer.variable})"
+    if layer.depth:
+        source += f" at the depth nearest {layer.depth:g}"
     return source if layer.contour is None else f"the distance to the {layer.contour:g} contour of {source}"
 
 
@@ -123,6 +125,8 @@ def simulating(simulation: Simulation) -> str:
         words.append(
             f"A step that touched {land} was drawn up to {DRAWS} times, before the seal slid along the coast or waited."
         )
+    if site.water:
+        words.append("The area round the tracks, which that coastline counts as land, was taken for a lake.")
     words.append(
         f"A trip ended within {site.home_radius_km:g} km of the colony's coast, or after "
         f"{spell_duration(simulator.movement.most_steps * simulator.model.step)}. Time was mapped on cells of "
@@ -163,7 +167,7 @@ def resampling(plan: Plan) -> str:
         "Scenarios share their random numbers, so differences are paired. In the tracks' own shares, each animal "
         "counts equally."
     )
-    if any(scenario.closed_parts for scenario in plan.scenarios.values()):
+    if any(scenario.stated.closure for scenario in plan.scenarios.values()):
         words.append("A closure removes pressure without moving it elsewhere.")
     if len({simulator.ocean.colony for simulator in plan.simulators}) > 1:
         words.append("Other colonies borrow the tagged colony's model, bearings and dates.")

@@ -18,7 +18,7 @@ from haulout.support.threads import progress
 
 def save(result: Result, folder: Folder, provenance: Provenance, threads: int | None) -> None:
     with progress("Writing results"), folder.staged(result, provenance) as scratch:
-        write_files(result, scratch)
+        write_files(result, scratch, folder.path)
         (scratch / REPORT).write_text(_report(result, threads), encoding="utf-8")
 
 

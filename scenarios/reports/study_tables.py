@@ -66,7 +66,7 @@ def _timing_table(results: StudyResults, figures: pd.DataFrame, reached: list[st
     for figure in _present(figures, TIMES):
         rows = _rows(figures, figure, reached)
         if is_date(figure):
-            columns[TIMES[figure]] = _spelt(rows[[f"{column}_date" for column in ESTIMATE]], "{:%d %b}")
+            columns[TIMES[figure]] = _spelt(rows[[f"{column}_date" for column in ESTIMATE]], "{:%d %b %Y}")
         else:
             columns[TIMES[figure]] = _spelt(rows[ESTIMATE], "{:.3g}")
     share = results.plan.study.season_share

@@ -2,28 +2,26 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
+import numpy as np
 import shapely
 
-from haulout.errors import HauloutError, check_count, within
+from haulout.errors import HauloutError, check_count, unknown, within
 from haulout.inference.fitting.fit import Fit
 from haulout.inference.model.fitted import FEWEST_ANIMALS, Model
 from haulout.inference.model.place import Place
 from haulout.inference.preparation.preparing import prepare_tracks
-from haulout.landscapes.grid import Grid
 from haulout.landscapes.ocean.ocean import Ocean
 from haulout.landscapes.rasters.layers import Layer
 from haulout.landscapes.rasters.raster import Raster, on_grid
-from haulout.landscapes.sphere import KM_PER_DEGREE
-from haulout.landscapes.vectors.polygons import area_km2, polygon_parts, repeated
-from haulout.landscapes.vectors.rasterising import rasterise
 from haulout.landscapes.vectors.reading import read_polygons
 from haulout.landscapes.vectors.zones import Zones
 from haulout.options.groups import DepartureOptions
-from haulout.options.sources import VectorSource
 from haulout.scenarios.study.models import StudyModel, identity, study_model
-from haulout.scenarios.study.plan import Plan, ScenarioPlan
+from haulout.scenarios.study.plan import OCEAN, Plan, ScenarioPlan
+from haulout.scenarios.study.pressures import with_parts
 from haulout.scenarios.study.study_file import BASELINE, Colony, Scenario, Study
 from haulout.simulator.population.building import roomy_simulator
 from haulout.simulator.population.running import check_size
@@ -32,13 +30,14 @@ from haulout.simulator.population.study_area import Pressure, StudyAreas
 from haulout.support.settings import listed
 
 STEADY_RUNS = 20  # Enough for their scatter to give the Monte Carlo error.
-AREA_TOLERANCE = 0.1  # A pressure's polygons, once gridded, must keep their area to within this share.
 
 
 def make_plan(study: Study, threads: int | None) -> tuple[Plan, Fit | None]:
     """The plan, and any fit of the baseline's model. Names are checked first, since fitting takes time."""
     zones = sum((Zones.read(source, study.zone_name) for source in listed(study.zones)), Zones())
     check_count("zones", len(zones), "Merge some, or split the study.", least=0)
+    if OCEAN in zones.names:
+        raise HauloutError(f"A zone is named '{OCEAN}', which the tables keep for all the sea. Rename it.")
     shapes = {name: _Shapes.of(scenario, zones) for name, scenario in study.scenarios.items()}
     _check_colonies(study)
 
@@ -60,18 +59,23 @@ def make_plan(study: Study, threads: int | None) -> tuple[Plan, Fit | None]:
 
 @dataclass(frozen=True)
 class _Shapes:
-    """The areas that a scenario bars and closes."""
+    """The areas that a scenario bars and closes, and those of its pressure if that is polygons."""
 
     barred: shapely.Geometry | None
     closed: shapely.Geometry | None
+    pressed: shapely.Geometry | None
 
     @classmethod
     def of(cls, scenario: Scenario, zones: Zones) -> "_Shapes":
         barred = []
         for source in [] if scenario.barred is None else listed(scenario.barred):
             is_zone = isinstance(source, str) and not Path(source).is_absolute()
+            if is_zone and source not in zones.names:
+                raise unknown("zone or file", source, zones.names)
             barred.append(zones.union([str(source)]) if is_zone else read_polygons(source).union_all())
+        has_polygons = not isinstance(scenario.pressure, Layer | None)
         return cls(
+            pressed=read_polygons(scenario.pressure).union_all() if has_polygons else None,
             barred=shapely.union_all(barred) if barred else None,
             closed=zones.union(scenario.closure.zones) if scenario.closure else None,
         )
@@ -86,7 +90,6 @@ class _Builder:
     baseline_ocean: Ocean
     areas: StudyAreas = field(default_factory=StudyAreas)
     oceans: dict[Hashable, Ocean] = field(default_factory=dict)
-    gridded_pressures: dict[Hashable, Raster] = field(default_factory=dict)
 
     @classmethod
     def around(cls, study: Study, fitted: Model, zones: Zones, threads: int | None) -> "_Builder":
@@ -106,7 +109,7 @@ class _Builder:
         colonies = {label: colony for label, colony in stated.items() if colony.size != 0}
         if not colonies:
             raise HauloutError(f"Scenario '{name}' has no animals: every colony's size is 0.")
-        zones, closed_parts = _with_closed_parts(self.zones, shapes.closed)
+        zones, parts = with_parts(self.zones, shapes.closed, shapes.pressed)
         simulators = {}
         for label, colony in colonies.items():
             place = model.site.moved_to(colony.position)
@@ -120,7 +123,7 @@ class _Builder:
             )
             check_size(simulators[label], self.study.seals, tracks=0)
         sizes = {label: colony.size or 1 for label, colony in colonies.items()}
-        return ScenarioPlan(scenario, number, simulators, sizes, closed_parts)
+        return ScenarioPlan(scenario, number, simulators, sizes, parts)
 
     def _ocean(self, place: Place, barred: shapely.Geometry | None) -> Ocean:
         key = repr(place), None if barred is None else barred.wkb
@@ -133,11 +136,13 @@ class _Builder:
         if source is None:
             return None
         closed = scenario.closure.covers if scenario.closure else None
-        if isinstance(source, Layer):
-            return Pressure(source, closed)
-        if identity(source) not in self.gridded_pressures:
-            self.gridded_pressures[identity(source)] = _gridded(source, self.baseline_ocean.fine)
-        return Pressure(self.gridded_pressures[identity(source)], closed)
+        return Pressure(source if isinstance(source, Layer) else self._everywhere, closed)
+
+    @cached_property
+    def _everywhere(self) -> Raster:
+        """A pressure of 1, whose polygons are then counted as zones."""
+        grid = self.baseline_ocean.grid
+        return on_grid(grid, lambda _: np.ones(grid.shape))
 
 
 def _check_colonies(study: Study) -> None:
@@ -178,29 +183,3 @@ def _departures(scenario: Scenario, model: Model) -> DepartureOptions:
     if scenario.departures.repeat is None and sized and most_repeated:
         return replace(scenario.departures, repeat=True)
     return scenario.departures
-
-
-def _with_closed_parts(zones: Zones, closed: shapely.Geometry | None) -> tuple[Zones, list[int]]:
-    """The zones followed by their closed parts, and for each part its zone; the whole ocean counts as the last zone."""
-    if closed is None:
-        return zones, []
-    parts = {}
-    for zone, shape in enumerate([*zones.shapes, closed]):
-        part = shapely.union_all(polygon_parts(shape & closed))
-        if not part.is_empty:
-            parts[zone] = part
-    return Zones(zones.names + ("",) * len(parts), zones.shapes + tuple(parts.values())), list(parts)
-
-
-def _gridded(polygons: VectorSource, fine: Grid) -> Raster:
-    """Polygons as a layer that is 1 inside and 0 outside."""
-    shape = read_polygons(polygons).union_all()
-    inside = rasterise(shape, fine, touched=False)
-    west, south, east, north = fine.bounds
-    true_km2 = area_km2(repeated(shape, west, east) & shapely.box(west, south, east, north))
-    if abs(fine.cell_area[inside].sum() - true_km2) > AREA_TOLERANCE * true_km2:
-        raise HauloutError(
-            f"The pressure's polygons are too thin for cells of {fine.dlat * KM_PER_DEGREE:.2g} km. Set cell_km to "
-            "about their width, or less."
-        )
-    return on_grid(fine, lambda _: inside)

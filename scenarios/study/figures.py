@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from haulout.scenarios.study.pressures import ZoneParts
 from haulout.simulator.engine.arrays import NO_PRESSURE, RETURNED
 from haulout.simulator.population.records import Columns
 from haulout.simulator.results.visits import ROUNDING, ColonyRun
+from haulout.support.times import MONTHS
 
 MOST_FLOW_ZONES = 300  # The pairs grow as the square of the zones.
 SAME_MOMENT = 1e-4  # of a step. Leaving one zone as it enters its neighbour, a seal is not in the first afterwards.
@@ -27,21 +29,52 @@ def shortest_season(daily: np.ndarray, share: float, first_day: int) -> Columns:
     }
 
 
-def exposure_figures(runs: list[ColonyRun], zones: int, closed_parts: list[int]) -> Columns:
+def exposure_figures(runs: list[ColonyRun], zones: int, parts: ZoneParts) -> Columns:
     """Pressure times animal-days, left after any closure and removed by it, for each zone and then the whole ocean."""
     if runs[0].simulator.area.pressure_field == NO_PRESSURE:
         return {}
-    met, removed = np.zeros((2, zones + 1))
-    for run in runs:
-        exposure = run.records.tallies.zone_exposure
-        scale = run.weight * run.simulator.model.step / run.simulator.area.pressure_scale
-        met += np.append(exposure["total"][:zones] * scale, run.weight * run.records.trips["exposure"].sum())
-        removed[closed_parts] += exposure["closed"][zones:] * scale
+    measure = _raster_exposure if parts.pressed is None else _polygon_exposure
+    met, removed = np.sum([measure(run, zones, parts) for run in runs], axis=0)
     return {
         "exposure": np.maximum(met - removed, 0),
         "exposure_removed": removed,
         "exposure_removed_share": np.divide(removed, met, out=np.zeros(zones + 1), where=met > 0),
     }
+
+
+def _raster_exposure(run: ColonyRun, zones: int, parts: ZoneParts) -> np.ndarray:
+    """The exposure met and the exposure removed, from a reading of the pressure on each step."""
+    exposure = run.records.tallies.zone_exposure
+    scale = run.weight * run.simulator.model.step / run.simulator.area.pressure_scale
+    met = np.append(exposure["total"][:zones] * scale, run.weight * run.records.trips["exposure"].sum())
+    removed = np.bincount(np.array(parts.closed, int), exposure["closed"][zones:] * scale, zones + 1)
+    return np.array([met, removed])
+
+
+def _polygon_exposure(run: ColonyRun, zones: int, parts: ZoneParts) -> np.ndarray:
+    """The same from the exact time in each part. The readings tell only how much of it fell on closed days."""
+    closed_days, pressed_days = np.split(run.zone_days[zones:].sum(axis=1), [len(parts.closed)])
+    readings = run.records.tallies.zone_exposure[zones : zones + len(parts.closed)]
+    open_share = (readings["total"] - readings["closed"]) / np.maximum(readings["total"], 1)
+    met = np.bincount(np.array(parts.pressed, int), pressed_days, zones + 1)
+    removed = np.bincount(np.array(parts.closed, int), closed_days * (1 - open_share), zones + 1)
+    return np.array([met, np.minimum(removed, met)])
+
+
+def season_days(runs: list[ColonyRun]) -> np.ndarray:
+    """By calendar month, the mean animal's days from its first departure to its last return, over all the years."""
+    days = np.zeros(MONTHS)
+    for run in runs:
+        trips = run.records.trips
+        area = run.simulator.area
+        is_last = np.append(trips["trip"][1:] == 0, True)
+        ends = (trips["departure"] + trips["steps"] * run.simulator.model.step)[is_last]
+        begun, ended = (
+            np.bincount((times - area.first_day).astype(int), minlength=len(area.months) + 1)[:-1].cumsum()
+            for times in (run.first_days, np.ceil(ends))
+        )
+        days += run.weight * np.bincount(area.months, begun - ended, MONTHS)
+    return days / sum(run.animals for run in runs)
 
 
 def population_figures(runs: list[ColonyRun], lat: np.ndarray, foraging: np.ndarray) -> dict[str, float]:
@@ -72,7 +105,7 @@ def overlaps(colonies: dict[str, ColonyRun], pairs: list[tuple[str, str]]) -> np
     """For each pair of colonies, the share of their maps that they have in common. NaN if the scenario lacks one."""
     if not pairs:
         return np.zeros(0)
-    steps = {name: run.records.tallies.steps_by_state.sum(axis=1) for name, run in colonies.items()}
+    steps = {name: run.records.tallies.steps_by_state.sum(axis=(1, 2)) for name, run in colonies.items()}
     shares = {name: counts / counts.sum() for name, counts in steps.items()}
     return np.array([np.minimum(shares[a], shares[b]).sum() if {a, b} <= shares.keys() else np.nan for a, b in pairs])
 

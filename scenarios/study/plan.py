@@ -6,6 +6,7 @@ from haulout.errors import check_names
 from haulout.landscapes.grid import Grid
 from haulout.landscapes.vectors.zones import Zones
 from haulout.scenarios.study.models import StudyModel
+from haulout.scenarios.study.pressures import ZoneParts
 from haulout.scenarios.study.study_file import Scenario, Study
 from haulout.simulator.population.simulator import Simulator
 from haulout.support.settings import listed
@@ -25,16 +26,15 @@ class ScenarioPlan:
         Its place among the plan's models.
     simulators, sizes
         By colony.
-    closed_parts
-        After the study's zones, the simulators hold the parts that a closure covers. For each part, this gives the
-        zone that it belongs to, with the whole ocean as the last.
+    parts
+        What the simulators' zones stand for, after the study's own.
     """
 
     stated: Scenario
     model: int
     simulators: dict[str, Simulator]
     sizes: dict[str, float]
-    closed_parts: list[int]
+    parts: ZoneParts
 
     @property
     def first_simulator(self) -> Simulator:

@@ -7,7 +7,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from haulout.inference.model.fitted import Model
-from haulout.scenarios.study.figures import exposure_figures, flows, overlaps, population_figures, shortest_season
+from haulout.scenarios.study.figures import (
+    exposure_figures,
+    flows,
+    overlaps,
+    population_figures,
+    season_days,
+    shortest_season,
+)
 from haulout.scenarios.study.plan import Plan, ScenarioPlan
 from haulout.simulator.population.records import Columns
 from haulout.simulator.population.running import run_seals
@@ -48,15 +55,16 @@ def _summary(plan: Plan, scenario: ScenarioPlan, colonies: dict[str, ColonyRun],
     weekly = daily.reshape(zones, daily.shape[1] // WEEK, WEEK).mean(axis=2)
     last_week = np.flatnonzero(weekly.any(axis=0)).max(initial=0)
     # Adding whole columns is several times quicker than reducing each short row.
-    cells = np.flatnonzero(sum(steps for run in runs for steps in run.records.tallies.steps_by_state.T))
-    state_days = _animal_days(runs, [run.records.tallies.steps_by_state[cells] for run in runs])
+    tallies = [run.records.tallies.steps_by_state for run in runs]
+    cells = np.flatnonzero(sum(column for steps in tallies for column in steps.reshape(len(steps), -1).T))
+    state_days = _animal_days(runs, [steps[cells, 0] + steps[cells, 1] for steps in tallies])
 
     # Each figure has a value for every zone and then for the whole ocean, with NaN where it has no meaning.
     by_zone = zone_figures(runs, zones) | shortest_season(daily, plan.study.season_share, plan.days.start)
     overall = population_figures(runs, plan.grid.lat[cells // plan.grid.nx], runs[0].foraging(state_days))
     figures = {
         **{name: np.append(values, np.nan) for name, values in by_zone.items()},
-        **exposure_figures(runs, zones, scenario.closed_parts),
+        **exposure_figures(runs, zones, scenario.parts),
         **{name: np.append(np.full(zones, np.nan), value) for name, value in overall.items()},
     }
     summary = {
@@ -72,6 +80,7 @@ def _summary(plan: Plan, scenario: ScenarioPlan, colonies: dict[str, ColonyRun],
     if steady:
         month_days = _animal_days(runs, [run.records.tallies.steps_by_month[cells] for run in runs])
         summary["month_days"] = month_days.astype("f4")
+        summary["season_days"] = season_days(runs)
     return summary
 
 

@@ -99,7 +99,7 @@ def _inputs(plan: Plan) -> Iterator[object]:
             design = fitted.problem.design
             yield design.features, list(design.observed.values()), design.opening, design.known
     for scenario in plan.scenarios.values():
-        yield scenario.model, scenario.sizes, scenario.closed_parts
+        yield scenario.model, scenario.sizes, scenario.parts
         yield [value for key, value in scenario.stated.as_table().items() if key not in READ_INTO_ARRAYS]
         for simulator in scenario.simulators.values():
             yield simulator.movement, simulator.area, simulator.ocean.starts, simulator.departures.options

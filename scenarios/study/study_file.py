@@ -18,7 +18,8 @@ from haulout.options.declaring import About, Options
 from haulout.options.groups import DepartureOptions, LandOption, MapOptions, PreparingOptions, SeedOption, ZoneOptions
 from haulout.options.sources import File, ModelSource, SpecSource, TrackSource, VectorSource
 from haulout.scenarios.study.sweeps import count_variants, leaves, variants
-from haulout.support.settings import Settings, Table, listed, merged, read_toml
+from haulout.support.paths import resolved_path
+from haulout.support.settings import Settings, Table, listed, merged, read_toml, split_source
 
 FORMAT = 1
 BASELINE = "baseline"
@@ -160,7 +161,9 @@ def _laid_over(base: Table, change: Table) -> Table:
 
 def _resolved(values: Table, folder: Path) -> Table:
     """Paths made absolute, rasters made layers, and coefficients given their full names."""
-    resolved = values | {key: _absolute(values[key], folder) for key in PATH_KEYS if key in values}
+    resolved = values | {key: _absolute(values[key], folder) for key in PATH_KEYS if key in values and key != "barred"}
+    if values.get("barred") is not None:
+        resolved["barred"] = [_file_or_zone(source, folder) for source in listed(values["barred"])]
     if isinstance(values.get("layers"), dict):
         resolved["layers"] = {name: Layer.of(source, folder) for name, source in values["layers"].items()}
     pressure = values.get("pressure")
@@ -172,11 +175,20 @@ def _resolved(values: Table, folder: Path) -> Table:
 
 
 def _absolute(value: object, folder: Path) -> object:
-    """Text names a file if it has a suffix or is a folder. Other text, such as "global" or a zone's name, stays."""
+    """Text names a file if it has a suffix or is a folder. Other text, such as "global", stays."""
     if isinstance(value, list):
         return [_absolute(item, folder) for item in value]
     if not isinstance(value, str | Path):
         return value
     if isinstance(value, Path) or re.search(r"\.[A-Za-z]\w*(:.+)?$", value) or (folder / value).is_dir():
-        return str((folder / Path(value).expanduser()).absolute())
+        return resolved_path(value, folder)
     return value
+
+
+def _file_or_zone(source: object, folder: Path) -> object:
+    """A zone's name may look like a file's, as St.Paul does, so text names a file only if there is one."""
+    if not isinstance(source, str):
+        return _absolute(source, folder)
+    file = Path(split_source(resolved_path(source, folder))[0])
+    is_file = (file.suffix and file.exists()) or any(file.glob("*.shp"))
+    return resolved_path(source, folder) if is_file else source

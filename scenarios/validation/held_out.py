@@ -22,7 +22,7 @@ from haulout.scenarios.validation.validation import DISTANCE_MAP, KERNEL_MAP, Va
 from haulout.simulator.population.building import make_simulator
 from haulout.simulator.population.running import run_seals
 from haulout.simulator.population.simulator import Simulator
-from haulout.simulator.results.maps import AREA_SHARES
+from haulout.simulator.results.areas import AREA_SHARES
 from haulout.simulator.results.visits import ColonyRun, with_dates, zone_figures
 from haulout.support.threads import in_threads
 

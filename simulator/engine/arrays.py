@@ -81,11 +81,13 @@ STATE = np.dtype(
         ("switch_ticks", "i8"),  # The time that one reading of its switches' covariates stands for.
     ]
 )
+LARGEST_LOG = 200  # of a mean step or of odds, so that neither overflows
 PREDICTOR = np.dtype(
     [
         ("first_slope", "u8"),
         ("end_slope", "u8"),
         ("at_means", "f8"),  # a mean step in km, or the odds of a switch, with every covariate at its mean
+        ("log_at_means", "f8"),  # A steep switch has odds there that are too small to hold.
         ("target", "u8"),  # of a switch
     ]
 )
@@ -142,7 +144,9 @@ class Tallies(NamedTuple):
     """What one thread's seals add up to."""
 
     steps_by_month: np.ndarray  # by (cell, month)
-    steps_by_state: np.ndarray  # by (cell, state)
+    steps_by_state: (
+        np.ndarray
+    )  # by (cell, half, state). Each trip falls at random in one half, so one can test the other.
     zone_ticks: np.ndarray  # by (zone, state)
     zone_exposure: np.ndarray  # EXPOSURE, by zone
     occupancy: np.ndarray  # OCCUPANCY, by (zone, day)

@@ -5,7 +5,7 @@ import math
 from haulout.inference.model import evaluation
 from haulout.inference.model.pose import map_position
 from haulout.inference.model.terms import colony, course
-from haulout.simulator.engine.arrays import TICKS, Movement, Seals, StudyArea, Tallies
+from haulout.simulator.engine.arrays import LARGEST_LOG, TICKS, Movement, Seals, StudyArea, Tallies
 from haulout.simulator.engine.draws import DRAW_RANGE, bits, draw_gamma, draw_heading, halves
 from haulout.simulator.engine.lanes import Lane, new_odds
 from haulout.support.compiling import exp, inlined, pasted
@@ -99,7 +99,7 @@ def _predict(
     if predictor["first_slope"] == predictor["end_slope"]:
         return predictor["at_means"]
     values = seals.covariates[seal["row"]]
-    total = 0.0
+    total = predictor["log_at_means"]
     for k in range(predictor["first_slope"], predictor["end_slope"]):
         slope = movement.slopes[k]
         term = slope["term"]
@@ -114,7 +114,7 @@ def _predict(
         if held != values[term]:
             readings["held"] += ticks
         total += slope["weight"] * (held - slope["mean"])
-    return predictor["at_means"] * exp(total)
+    return exp(min(total, LARGEST_LOG))
 
 
 @inlined

@@ -9,6 +9,7 @@ import pandas as pd
 from haulout.errors import HauloutError, check_names
 from haulout.inference.model.fitted import Model
 from haulout.inference.model.parts.trip_kernels import draw_bearings, draw_reaches
+from haulout.inference.model.term import level_name
 from haulout.inference.model.trips import animal_numbers, trip_weights
 from haulout.options.groups import DepartureOptions
 from haulout.simulator.engine.draws import uniform
@@ -17,7 +18,9 @@ from haulout.support.times import YEAR_DAYS, days_since_1970
 LONGEST_SEASON_DAYS = 3660  # ten years
 GAP_SHARE = 1 / 3  # The tags do not show a season if none left for this share of it,
 GAP_CYCLES = 2  # and for this many cycles of a trip and the time ashore after it.
-RAKINGS = 20  # rounds in which the shares of several covariates settle together
+RAKINGS = 2000  # the most rounds in which the shares of several covariates settle together
+SETTLED = 1e-9  # A share this near the stated one needs no further round,
+ATTAINED = 1e-3  # and one that never comes this near cannot be had.
 STAND_IN = 1e-9  # The weight that lets a trip stand in when a resample has none of its kind,
 DATE_STAND_IN = 1e-12  # or none that was seen to leave.
 
@@ -198,11 +201,29 @@ def _mixed(model: Model, mix: dict[str, dict[str, float]]) -> np.ndarray:
     """Trip weights raked to the stated shares of each per-animal covariate."""
     weights = trip_weights(model.trips, model.counts)
     check_names("per-animal covariate", mix, model.trips[0].traits)
-    for name, stated in list(mix.items()) * (RAKINGS if len(mix) > 1 else 1):
-        traits = [trip.traits[name] for trip in model.trips]
-        levels = np.array([f"{trait:g}" if isinstance(trait, float) else trait for trait in traits])
-        shares = {level.casefold(): share for level, share in stated.items()}
-        check_names(f"value of {name}", shares, np.unique(levels))
-        weights = weights + STAND_IN * trip_weights(model.trips, None)
-        weights = weights * [shares.get(level, 0) / weights[levels == level].sum() for level in levels]
+    if not mix:
+        return weights
+    weights = weights + STAND_IN * trip_weights(model.trips, None)
+    margins = [_margin(model, name, mix[name]) for name in sorted(mix)]
+    for _ in range(RAKINGS):
+        for levels, wanted in margins:
+            present = np.bincount(levels, weights)
+            weights = weights * np.divide(wanted, present, out=np.zeros(len(wanted)), where=present > 0)[levels]
+        error = max(np.abs(np.bincount(levels, weights) - wanted).max() for levels, wanted in margins)
+        if error < SETTLED:
+            break
+    if error > ATTAINED:
+        raise HauloutError(
+            f"No mix of the tagged animals has the stated shares of {' and '.join(sorted(mix))} together, since some "
+            "of their combinations were never tagged."
+        )
     return weights
+
+
+def _margin(model: Model, name: str, stated: dict[str, float]) -> tuple[np.ndarray, np.ndarray]:
+    """The number of each trip's level of a covariate, and the share that is wanted of each level."""
+    names, levels = np.unique([level_name(trip.traits[name]) for trip in model.trips], return_inverse=True)
+    shares = {level_name(level): share for level, share in stated.items()}
+    check_names(f"value of {name}", shares, names)
+    wanted = np.array([shares.get(level, 0) for level in names], float)
+    return levels, wanted / wanted.sum()

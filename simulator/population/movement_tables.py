@@ -7,12 +7,11 @@ from haulout.inference.model import evaluation
 from haulout.inference.model.coefficients import Coefficient
 from haulout.inference.model.fitted import Model
 from haulout.inference.model.spec import Spec
-from haulout.inference.model.term import Term
+from haulout.inference.model.term import Term, level_name
 from haulout.simulator.engine import arrays
-from haulout.simulator.engine.arrays import COMMON_DIRECTIONS, Movement
+from haulout.simulator.engine.arrays import COMMON_DIRECTIONS, LARGEST_LOG, Movement
 from haulout.simulator.engine.draws import DRAW_RANGE, gamma_table, von_mises_table
 
-LARGEST_LOG = 200  # of a mean step or of odds, so that neither overflows
 LOG_SHAPES = (-5, 20)  # Beyond these a gamma is all at zero or all at its mean, and its quantiles cannot be computed.
 LEAST_SWITCH_BOUND = 1e-3  # Even a state that is never left reads its covariates now and then, for the tallies.
 LONGEST_MEAN_KM = 20_000  # half the globe
@@ -81,7 +80,7 @@ def trip_covariates(model: Model) -> np.ndarray:
             (record,) = _covariate_records(model, [term])
             column[:] = [evaluation.transform(record, float(trait)) for trait in traits]
         else:
-            column[:] = [str(trait) == term.level for trait in traits]
+            column[:] = [level_name(trait) == term.level for trait in traits]
     return values
 
 
@@ -98,6 +97,7 @@ def _predictors(model: Model, linear: list[list[Coefficient]]) -> tuple[np.ndarr
     for predictor, (intercept, *_) in zip(predictors, linear, strict=True):
         span = slopes[predictor["first_slope"] : predictor["end_slope"]]
         at_means = sum(span["weight"] * span["mean"], model.coefficients[intercept.name])
+        predictor["log_at_means"] = at_means
         predictor["at_means"] = np.exp(min(at_means, LARGEST_LOG))
         predictor["target"] = model.states.index(intercept.target or intercept.state)
     return predictors, slopes
@@ -139,7 +139,7 @@ def _switch_bound(switches: np.ndarray, slopes: np.ndarray) -> float:
         rises = np.maximum(
             span["weight"] * (span["low"] - span["mean"]), span["weight"] * (span["high"] - span["mean"])
         )
-        odds += switch["at_means"] * np.exp(min(rises.sum(), LARGEST_LOG))
+        odds += np.exp(min(switch["log_at_means"] + rises.sum(), LARGEST_LOG))
     return max(1 - 1 / (1 + odds), LEAST_SWITCH_BOUND)
 
 

@@ -73,7 +73,7 @@ class Simulator:
         zones = len(self.zones)
         return Tallies(
             steps_by_month=np.zeros((cells, MONTHS), np.uint32),
-            steps_by_state=np.zeros((cells, states), np.uint32),
+            steps_by_state=np.zeros((cells, 2, states), np.uint32),
             zone_ticks=np.zeros((zones, states), np.int64),
             zone_exposure=np.zeros(zones, arrays.EXPOSURE),
             occupancy=np.zeros((zones, len(self.area.months)), arrays.OCCUPANCY),

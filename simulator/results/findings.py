@@ -35,6 +35,14 @@ class AreasUsed(Finding):
 
 
 @dataclass(frozen=True)
+class AreasNotDrawn(Caution):
+    fewest_trips: int
+
+    def __str__(self) -> str:
+        return f"The trips are too few to outline the 95% area, which takes at least {self.fewest_trips}. Add seals."
+
+
+@dataclass(frozen=True)
 class MostUsedZone(Finding):
     zone: str
     time_share: float

@@ -1,5 +1,6 @@
-"""Utilisation as CF datasets, and the areas that hold a share of it."""
+"""Utilisation as CF datasets."""
 
+from importlib.metadata import version
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -10,12 +11,9 @@ from haulout.landscapes.sphere import RADIUS_KM, wrap
 from haulout.support.times import MONTHS
 
 if TYPE_CHECKING:
-    import geopandas
     import xarray
 
-AREA_SHARES = (0.5, 0.95)
 DENSITY_NAME = "share of time at sea per km2"
-CF_ATTRIBUTES = {"Conventions": "CF-1.10", "source": "haulout: simulated animals"}
 
 
 class MapVariable(NamedTuple):
@@ -25,6 +23,16 @@ class MapVariable(NamedTuple):
     long_name: str
     units: str
     leading: tuple[str, ...] = ()
+
+
+def file_attributes(title: str) -> dict[str, str]:
+    """What CF asks of a whole file. The history has no date, so that the same run gives the same bytes."""
+    return {
+        "Conventions": "CF-1.10",
+        "title": title,
+        "source": "haulout: simulated animals",
+        "history": f"Made by haulout {version('haulout')}",
+    }
 
 
 def map_attributes(long_name: str, units: str) -> dict[str, str]:
@@ -46,7 +54,11 @@ def utilisation_variables(ocean: Ocean, by_month: np.ndarray, by_state: np.ndarr
 
 
 def utilisation_dataset(grid: Grid, variables: dict[str, MapVariable], states: list[str]) -> "xarray.Dataset":
-    return map_dataset(grid, variables, {"state": states, "month": np.arange(1, MONTHS + 1, dtype="i4")})
+    coordinates: dict[str, object] = {
+        "state": ("state", states, {"long_name": "behavioural state"}),
+        "month": ("month", np.arange(1, MONTHS + 1, dtype="i4"), {"long_name": "month of the year", "units": "1"}),
+    }
+    return map_dataset(grid, variables, coordinates, "Where simulated animals spend their time at sea")
 
 
 def column_order(grid: Grid) -> np.ndarray:
@@ -54,7 +66,9 @@ def column_order(grid: Grid) -> np.ndarray:
     return np.argsort(_longitudes(grid))
 
 
-def map_dataset(grid: Grid, variables: dict[str, MapVariable], coordinates: dict[str, object]) -> "xarray.Dataset":
+def map_dataset(
+    grid: Grid, variables: dict[str, MapVariable], coordinates: dict[str, object], title: str
+) -> "xarray.Dataset":
     """Maps on a grid, with the coordinates of their leading dimensions."""
     import xarray
 
@@ -74,7 +88,7 @@ def map_dataset(grid: Grid, variables: dict[str, MapVariable], coordinates: dict
         axes[name] = (name, centres, {"standard_name": standard_name, "units": units, "bounds": f"{name}_bounds"})
         data[f"{name}_bounds"] = ((name, "bound"), centres[:, None] + [-size / 2, size / 2])
     data["crs"] = ((), np.int32(0), {"grid_mapping_name": "latitude_longitude", "earth_radius": RADIUS_KM * 1000})
-    return xarray.Dataset(data, coordinates | axes, CF_ATTRIBUTES)
+    return xarray.Dataset(data, coordinates | axes, file_attributes(title))
 
 
 def _longitudes(grid: Grid) -> np.ndarray:
@@ -85,45 +99,10 @@ def _longitudes(grid: Grid) -> np.ndarray:
 
 
 def enclosing_share(density: np.ndarray, area: np.ndarray) -> np.ndarray:
-    """For each cell, the share of time in denser cells. The 95% area is where this is under 0.95."""
+    """For each cell, the share of time in denser cells."""
     used = np.flatnonzero(density)
     order = used[np.argsort(-density.ravel()[used], kind="stable")]
     time = density.ravel()[order] * area.ravel()[order]
     shares = np.ones(density.size)
     shares[order] = (np.cumsum(time) - time) / (time.sum() or 1)
     return shares.reshape(density.shape)
-
-
-def utilisation_areas(maps: "xarray.Dataset", forage: str | None) -> "geopandas.GeoDataFrame":
-    """The smallest areas that hold 50% and 95% of all time, and of foraging time."""
-    import geopandas
-
-    densities = {"all": maps["density"].to_numpy()}
-    if forage:
-        densities[forage] = maps["density_by_state"].sel(state=forage).to_numpy()
-    cell_area = maps["cell_area"].to_numpy()
-    rows = []
-    for state, density in densities.items():
-        if not density.any():
-            continue
-        enclosing = enclosing_share(density, cell_area)
-        for share in AREA_SHARES:
-            inside = enclosing < share
-            rows.append((state, share, cell_area[inside].sum(), _outline(maps, inside)))
-    return geopandas.GeoDataFrame(rows, columns=["state", "share", "area_km2", "geometry"], crs=4326)
-
-
-def _outline(maps: "xarray.Dataset", inside: np.ndarray) -> object:
-    """Some of a map's cells, as polygons cut at 180°."""
-    import shapely
-    from rasterio import Affine, features
-
-    from haulout.landscapes.vectors.polygons import repeated
-
-    west, east = maps["lon_bounds"].to_numpy()[0]
-    south, north = maps["lat_bounds"].to_numpy()[0]
-    transform = Affine(east - west, 0, west, 0, north - south, south)
-    pieces = features.shapes(inside.view(np.uint8), inside, transform=transform)
-    shape = shapely.MultiPolygon([shapely.geometry.shape(piece) for piece, _ in pieces])
-    # Extra vertices keep the edges true when a GIS reprojects them.
-    return repeated(shape, -180, 180).segmentize(2 * (east - west))

@@ -13,7 +13,8 @@ from haulout.simulator.population.movement_tables import term_names
 from haulout.simulator.population.running import run_seals
 from haulout.simulator.population.simulator import Simulator
 from haulout.simulator.results import findings
-from haulout.simulator.results.maps import utilisation_areas, utilisation_dataset, utilisation_variables
+from haulout.simulator.results.areas import AREA_SHARES, FEWEST_TRIPS, utilisation_areas
+from haulout.simulator.results.maps import utilisation_dataset, utilisation_variables
 from haulout.simulator.results.visits import DATES, EVENTS, ColonyRun, with_dates, zone_figures, zone_quantiles
 from haulout.support.findings import Finding, Note, Result, Summary
 from haulout.support.times import from_days
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     import xarray
 
 PERCENTILES = np.arange(1, 101) / 100
-COLONY = "colony"  # its name among the places of `timing`
+COLONY = "colony"  # its name among the places of `timing`, unless a zone has it
 LEAST_HELD_SHARE = 5e-4  # A smaller one would be shown as 0.0%.
 
 
@@ -117,7 +118,10 @@ class Simulation(Result):
             "departure_date": trips["departure"],
         }
         columns = {name: np.quantile(values, PERCENTILES, method="inverted_cdf") for name, values in events.items()}
-        return pd.DataFrame(columns).replace(np.inf, np.nan).assign(place=COLONY, share=PERCENTILES)
+        place = COLONY
+        while place in self.simulator.zones.names:
+            place += " (home)"
+        return pd.DataFrame(columns).replace(np.inf, np.nan).assign(place=place, share=PERCENTILES)
 
     @cached_property
     def tracks(self) -> pd.DataFrame:
@@ -139,13 +143,14 @@ class Simulation(Result):
         """The share of time at sea per km²: overall, by state and by month."""
         ocean = self.simulator.ocean
         tallies = self.colony_run.records.tallies
-        variables = utilisation_variables(ocean, tallies.steps_by_month, tallies.steps_by_state)
+        variables = utilisation_variables(ocean, tallies.steps_by_month, tallies.steps_by_state.sum(axis=1))
         return utilisation_dataset(ocean.grid, variables, self.model.states)
 
     @cached_property
     def areas(self) -> "geopandas.GeoDataFrame":
-        """The 50% and 95% areas."""
-        return utilisation_areas(self.utilisation, self.model.spec.forage)
+        """The 50% and 95% areas. There are none if the trips are too few to size them."""
+        halves = self.colony_run.records.tallies.steps_by_state
+        return utilisation_areas(self.simulator.ocean, halves, self.model, trips=len(self._returned))
 
     @cached_property
     def summary(self) -> Summary:
@@ -167,7 +172,9 @@ class Simulation(Result):
     @property
     def use_of_space(self) -> list[Finding]:
         """The sizes of the 50% and 95% areas, and the most used zone. Outlining the areas takes a moment."""
-        found: list[Finding] = [findings.AreasUsed(*self.areas.query("state == 'all'")["area_km2"])]
+        sizes_km2 = self.areas.loc[self.areas["state"] == "all", "area_km2"]
+        drawn = len(sizes_km2) == len(AREA_SHARES)
+        found: list[Finding] = [findings.AreasUsed(*sizes_km2) if drawn else findings.AreasNotDrawn(FEWEST_TRIPS)]
         if self.zones["time_share"].any():
             best = self.zones.loc[self.zones["time_share"].idxmax()]
             found.append(findings.MostUsedZone(best["zone"], best["time_share"], best["visit_share"]))

@@ -82,7 +82,7 @@ class Sampling:
             schedule_days=schedules,
             step_days=step,
             share_on_step=float(_on_step(intervals, step, tolerance).mean()),
-            all_on_step=_on_step(every_interval, step, tolerance).all() and not _slower(schedules.max(), step),
+            all_on_step=bool(_on_step(every_interval, step, tolerance).all()) and not _slower(schedules.max(), step),
         )
 
     @property

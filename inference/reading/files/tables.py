@@ -70,7 +70,7 @@ def _from_file(path: Path, label: str) -> Tables:
 
 def _read_archive(path: Path) -> Tables:
     """The tables in a zip file. A file that a fuller one supersedes is not read, and gives an empty table."""
-    tables = {}
+    tables: Tables = {}
     with archives.unpacked(path) as folder:
         files = [file for file in archives.members(folder) if file.suffix.lower() in (*READERS, *TEXT_SUFFIXES)]
         superseded = archives.superseded(files)

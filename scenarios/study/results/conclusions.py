@@ -45,7 +45,7 @@ class Conclusions:
         return found
 
     def _exposure(self) -> list[Finding]:
-        if self.plan.scenarios[self.scenario].closed_parts:
+        if self.plan.scenarios[self.scenario].stated.closure:
             return [findings.ExposureRemoved(self._estimate(self._overall("exposure_removed_share")))]
         change = self._estimate(self._overall("exposure_change_share"))
         return [findings.ExposureChange(change)] if abs(change.value) > 0 else []

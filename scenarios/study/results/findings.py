@@ -181,7 +181,7 @@ class SeasonOfUse(Finding):
     end: datetime.date
 
     def __str__(self) -> str:
-        return f"{self.share:.0%} of its use falls between {_day_and_month(self.start)} and {_day_and_month(self.end)}."
+        return f"{self.share:.0%} of its use falls between {_spelt_date(self.start)} and {_spelt_date(self.end)}."
 
 
 @dataclass(frozen=True)
@@ -202,8 +202,8 @@ class TripsRepeat(Finding):
 
     def __str__(self) -> str:
         return (
-            f"All this assumes that animals repeat their trips from {_day_and_month(self.start)} to "
-            f"{_day_and_month(self.end)}."
+            f"All this assumes that animals repeat their trips from {_spelt_date(self.start)} to "
+            f"{_spelt_date(self.end)}."
         )
 
 
@@ -241,5 +241,5 @@ class RunsReused(Finding):
         return "The inputs or settings had changed, so no earlier replicate was reused."
 
 
-def _day_and_month(date: datetime.date) -> str:
-    return f"{date.day} {date:%B}"
+def _spelt_date(date: datetime.date) -> str:
+    return f"{date.day} {date:%B %Y}"

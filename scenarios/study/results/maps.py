@@ -6,9 +6,11 @@ import numpy as np
 
 from haulout.scenarios.study.plan import Plan
 from haulout.scenarios.study.store import Store
+from haulout.simulator.results.areas import utilisation_areas
 from haulout.simulator.results.maps import MapVariable, enclosing_share, utilisation_dataset, utilisation_variables
 
 if TYPE_CHECKING:
+    import geopandas
     import xarray
 
 MONTH_DAYS = np.array([31, 28.25, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
@@ -31,8 +33,10 @@ def scenario_maps(plan: Plan, store: Store, scenario: int) -> "xarray.Dataset":
     variables = utilisation_variables(simulator.ocean, month_days, state_days)
     if plan.sized:
         area = plan.grid.cell_area.ravel()
-        yearly = state_days.sum(axis=1) / area / MONTH_DAYS.sum()
-        monthly = month_days.T / area / MONTH_DAYS[:, None]
+        # A season of over a year passes through some months more than once.
+        season_days = np.mean([store.get_one(run, scenario, "season_days") for run in range(plan.steady)], axis=0)
+        monthly = month_days.T / area / np.maximum(MONTH_DAYS, season_days)[:, None]
+        yearly = np.average(monthly, axis=0, weights=MONTH_DAYS)
         variables["animals"] = MapVariable(yearly, "animals per km2, mean over the year", "km-2")
         variables["animals_by_month"] = MapVariable(monthly, "animals per km2, mean over the month", "km-2", ("month",))
     if scenario:
@@ -42,6 +46,16 @@ def scenario_maps(plan: Plan, store: Store, scenario: int) -> "xarray.Dataset":
     if plan.resampled:
         variables |= _uncertainty(plan, store, scenario)
     return utilisation_dataset(plan.grid, variables, simulator.model.states)
+
+
+def scenario_areas(plan: Plan, store: Store, scenario: int) -> "geopandas.GeoDataFrame":
+    """The 50% and 95% areas of the steady runs, whose odd and even ones test each other."""
+    simulator = list(plan.scenarios.values())[scenario].first_simulator
+    halves = np.zeros((plan.grid.nx * plan.grid.ny, 2, len(simulator.model.states)), "f4")
+    for run in range(plan.steady):
+        stored = store.get(run, scenario, "cells", "state_days")
+        halves[stored["cells"], run % 2] += stored["state_days"]
+    return utilisation_areas(simulator.ocean, halves, simulator.model, trips=plan.steady * plan.study.seals)
 
 
 def _mean_days(plan: Plan, store: Store, scenario: int) -> tuple[np.ndarray, np.ndarray]:

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from haulout.inference.fitting.fit import Fit
-from haulout.scenarios.study.batch import run_batch
+from haulout.scenarios.study.batch import check_scheduler, run_batch
 from haulout.scenarios.study.building import make_plan
 from haulout.scenarios.study.plan import OCEAN, Plan
 from haulout.scenarios.study.replicate import run_colonies
 from haulout.scenarios.study.results import tables
 from haulout.scenarios.study.results.conclusions import Conclusions
 from haulout.scenarios.study.results.findings import FewReplicates, NoInterval, RunsReused, ScenarioChanges
-from haulout.scenarios.study.results.maps import scenario_maps
+from haulout.scenarios.study.results.maps import scenario_areas, scenario_maps
 from haulout.scenarios.study.results.observed import observed_figures, observed_visits
 from haulout.scenarios.study.store import Store
 from haulout.scenarios.study.study_file import BASELINE, Study
@@ -24,6 +24,7 @@ from haulout.simulator.results.simulation import Simulation
 from haulout.support.findings import Finding, Result, Summary, sentences
 
 if TYPE_CHECKING:
+    import geopandas
     import xarray
 
 KEPT_TRACKS = 100
@@ -82,6 +83,10 @@ class StudyResults(Result):
         """A scenario's utilisation, its uncertainty and its change from the baseline."""
         return self._maps(self.plan.number(scenario))
 
+    def areas(self, scenario: str = BASELINE) -> "geopandas.GeoDataFrame":
+        """A scenario's 50% and 95% areas."""
+        return scenario_areas(self.plan, self.store, self.plan.number(scenario))
+
     @cached_property
     def _maps(self) -> Callable[[int], "xarray.Dataset"]:
         return lru_cache(KEPT_MAPS)(partial(scenario_maps, self.plan, self.store))
@@ -91,7 +96,7 @@ class StudyResults(Result):
         plan = self.plan
         plan.check_scenario(scenario)
         planned = plan.scenarios[scenario]
-        if planned.closed_parts:  # These extra zones only measure the closure.
+        if planned.parts.closed or planned.parts.pressed:  # These extra zones only measure exposure.
             simulators = {colony: simulator.with_zones(plan.zones) for colony, simulator in planned.simulators.items()}
             planned = replace(planned, simulators=simulators)
         runs = run_colonies(plan, planned, plan.models[planned.model].model, 0, KEPT_TRACKS)
@@ -177,6 +182,8 @@ class StudyResults(Result):
 
 def run_study(study: Study, folder: Path | None, threads: int | None, scheduler: str | None) -> StudyResults:
     """Fit, simulate and resample. Finished runs are kept in `folder`, and reused from there."""
+    if scheduler is not None:
+        check_scheduler(scheduler)
     plan, fit = make_plan(study, threads)
     store = Store(folder, plan)
     return StudyResults(plan, store, fit, resumed=run_batch(plan, store, threads, scheduler))

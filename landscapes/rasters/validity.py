@@ -1,0 +1,79 @@
+"""Which of a raster's values are measurements, rather than fill or flags."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from haulout.errors import HauloutError
+
+if TYPE_CHECKING:
+    import xarray
+
+LARGEST_VALUE = 9e36  # NetCDF fills unwritten floats with 9.97e36, and GIS programs with the largest float of all.
+TOLERANCE = 1e-6  # relative: a value at a limit, or a flag, must stay one when rounded to single precision
+MOST_FLAGS = 16  # More distinct values than this outside a valid range are measurements, not flags.
+MOST_INVALID_SHARE = 0.05  # A product marks few of its own measurements as invalid.
+
+
+def valid_values(values: np.ndarray, array: xarray.DataArray, label: str) -> np.ndarray:
+    """Some of an array's unpacked values, with NaN for those that its attributes or its format rule out."""
+    written = np.abs(values) < LARGEST_VALUE
+    written &= ~_is_among(values, _default_fill(array), array)
+    flagged = _is_among(values, array.attrs.get("flag_values", []), array)
+    if not flagged[written].all():  # If all are, it is a map of classes, such as land and sea.
+        written &= ~flagged
+
+    limits = array.attrs.get("valid_range", [array.attrs.get("valid_min"), array.attrs.get("valid_max")])
+    low = -np.inf if limits[0] is None else _unpacked(limits[0], array)
+    high = np.inf if limits[1] is None else _unpacked(limits[1], array)
+    in_range = (values >= low - TOLERANCE * abs(low)) & (values <= high + TOLERANCE * abs(high))
+    if _range_is_stale(values[written], in_range[written], limits, array):
+        raise HauloutError(
+            f"{label}: many values lie outside its valid range, {low:g} to {high:g}, which seems to be left over from "
+            "a packed file. Correct or remove valid_range, valid_min and valid_max."
+        )
+    return np.where(written & in_range, values, np.float32("nan"))
+
+
+def _range_is_stale(values: np.ndarray, in_range: np.ndarray, limits: list[float], array: xarray.DataArray) -> bool:
+    """Whether floats, which are not packed, have whole-number limits that cut through their measurements."""
+    stated = [limit for limit in limits if limit is not None]
+    if _stored_type(array).kind != "f" or in_range.all() or any(limit % 1 for limit in stated):
+        return False
+    suspect = any(map(_is_integer, stated)) or 1 - in_range.mean() > MOST_INVALID_SHARE
+    return suspect and len(np.unique(values[~in_range])) > MOST_FLAGS
+
+
+def _default_fill(array: xarray.DataArray) -> list[int]:
+    """What NetCDF leaves in the unwritten cells of integers that declare no fill. Single bytes have no default."""
+    import netCDF4
+
+    stored = _stored_type(array)
+    if stored.kind not in "iu" or stored.itemsize == 1 or "_FillValue" in array.encoding:
+        return []
+    return [int(netCDF4.default_fillvals[f"{stored.kind}{stored.itemsize}"])]
+
+
+def _is_among(values: np.ndarray, codes: object, array: xarray.DataArray) -> np.ndarray:
+    found = np.zeros(values.shape, bool)
+    for code in np.atleast_1d(np.asarray(codes)):
+        if not isinstance(code, str):
+            found |= np.isclose(values, _unpacked(code, array), rtol=TOLERANCE, atol=0)
+    return found
+
+
+def _unpacked(number: float, array: xarray.DataArray) -> float:
+    """An integer attribute describes the packed values; any other is unpacked already."""
+    if not _is_integer(number):
+        return number
+    return number * float(array.encoding.get("scale_factor", 1)) + float(array.encoding.get("add_offset", 0))
+
+
+def _is_integer(number: float) -> bool:
+    return np.asarray(number).dtype.kind in "iu"
+
+
+def _stored_type(array: xarray.DataArray) -> np.dtype:
+    return np.dtype(array.encoding.get("dtype", array.dtype))
