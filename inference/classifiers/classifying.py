@@ -9,6 +9,7 @@ from haulout.inference.classifiers.bouts import describe_bouts
 from haulout.inference.classifiers.findings import BoutsFound, NoTransitions, TooShortToClassify
 from haulout.inference.classifiers.methods import METHODS, Labelling, Labels, MethodSettings, Records
 from haulout.inference.classifiers.speeds import steps_to_classify
+from haulout.inference.classifiers.structure import pooled_level
 from haulout.inference.reading import reasons
 from haulout.inference.reading.fixes import read_fixes
 from haulout.options.commands import ClassifyOptions
@@ -102,7 +103,8 @@ def classify_tracks(options: ClassifyOptions) -> Classified:
     steps = steps_to_classify(fixes, options.step)
     records = [record for _, record in steps[steps["speed"].notna()].groupby("animal_id", sort=False)]
     labelling = METHODS[options.method](records, options)
-    modes = _modes(steps, records, labelling, options.level)
+    level = pooled_level(np.array([labels.p_value for labels in labelling.animals]), options.level)
+    modes = _modes(steps, records, labelling, level)
     return Classified(
         modes=modes.reset_index(drop=True),
         bouts=describe_bouts(modes, steps),

@@ -5,35 +5,45 @@ import numpy as np
 from haulout.inference.classifiers.partial_sum import explained, rising
 from haulout.support.compiling import compiled
 
-SURROGATES = 199  # With the track itself they make 200 series, so p-values go in steps of 0.005.
+SURROGATES = 199  # in a round. With the track itself they make 200 series, so p-values go in steps of 0.005.
+CLOSE_P_VALUES = (0.015, 0.2)  # A first round that gives one of these cannot settle the matter,
+MORE_ROUNDS = 9  # so this many follow.
 MOST_TESTED_STEPS = 4096  # The middle of a long record is enough, and each surrogate is as long as what is tested.
 BURN_IN = 100  # steps, in which a surrogate forgets how it started
+
+# A surrogate follows the track's first few autocorrelations. One alone would take both noise and smoothness for
+# structure, and many would copy the bouts themselves.
+ORDERS = (2, 4)  # the fewest and the most
+ROOT_STEPS_PER_ORDER = 5  # A longer record shows more of them, as the square root of its steps.
+BOUT_ENDS = 41  # the evenly spaced places at which a long bout may start or end
+
+MOST_POOLED_FACTOR = 4  # on the level. However clear the other animals are, each must show something itself.
 
 
 def structure_test(sums: np.ndarray, epsilon: int, rng: np.random.Generator) -> float:
     """The p-value: the chance that one behaviour would give modes this distinct.
 
-    One behaviour is an autoregressive series with the track's own autocorrelation and skew. Noise on a first-order
-    series passes for structure, as does smoothness on a second-order one, so the track must beat both.
+    One behaviour is an autoregressive series with the track's own autocorrelation and skew. Distinctness is measured by
+    the modes, which suits many short bouts, and by the one most unusual stretch, which suits a few long ones.
     """
     departures = _middle(np.diff(sums))
     if not departures.std():
         return 1.0
     observed = (departures - departures.mean()) / departures.std()
-    lag_1 = _autocorrelation(observed, 1)
-    lag_2 = _autocorrelation(observed, 2)
-    skew = np.mean(observed**3)
+    measures = [_distinctness(observed[None], epsilon), _distinctness(_surrogates(observed, rng), epsilon)]
+    if CLOSE_P_VALUES[0] < _p_value(measures) < CLOSE_P_VALUES[1]:
+        measures += [_distinctness(_surrogates(observed, rng), epsilon) for _ in range(MORE_ROUNDS)]
+    return _p_value(measures)
 
-    # The coefficients of each order, from the Yule-Walker equations.
-    partial_lag_2 = (lag_2 - lag_1 * lag_1) / (1 - lag_1 * lag_1)
-    first_order = (lag_1, 0.0)
-    second_order = (lag_1 * (1 - partial_lag_2), partial_lag_2)
 
-    p_values = []
-    for coefficients in (first_order, second_order):
-        surrogates = _skewed(_normal_surrogates(len(observed), coefficients, rng), skew)
-        p_values.append(_p_value(observed, surrogates, epsilon))
-    return max(p_values)
+def pooled_level(p_values: np.ndarray, level: float) -> float:
+    """The level for each animal, which is higher if most of them have two modes.
+
+    Half of the animals with one behaviour have a p-value over 0.5, which tells how many they are. Only they can be
+    given modes wrongly, so the share of all animals that are stays within `level`.
+    """
+    one_behaviour = 2 * (1 + np.count_nonzero(p_values > 0.5))  # The 1 allows for chance.
+    return level * int(np.clip(len(p_values) // one_behaviour, 1, MOST_POOLED_FACTOR))
 
 
 def _middle(values: np.ndarray) -> np.ndarray:
@@ -41,16 +51,43 @@ def _middle(values: np.ndarray) -> np.ndarray:
     return values[start : start + MOST_TESTED_STEPS]
 
 
-def _autocorrelation(standardised: np.ndarray, lag: int) -> float:
-    return standardised[lag:] @ standardised[:-lag] / len(standardised)
+def _distinctness(series: np.ndarray, epsilon: int) -> np.ndarray:
+    """For each series in the rows, the share of its variance that its modes explain, and that one stretch can."""
+    departures = series - series.mean(axis=1, keepdims=True)
+    all_sums = np.pad(departures.cumsum(axis=1), ((0, 0), (1, 0)))
+    by_modes = [explained(sums, rising(sums, epsilon)) for sums in all_sums]
+
+    steps = series.shape[1]
+    ends = np.unique(np.linspace(0, steps, BOUT_ENDS).astype(int))
+    first, last = (ends[pair] for pair in np.triu_indices(len(ends) - 1, 1))  # To the very end is all but the start.
+    between = (all_sums[:, last] - all_sums[:, first]) ** 2 * steps / ((last - first) * (steps - last + first))
+    return np.column_stack([by_modes, between.max(axis=1) / np.square(departures).sum(axis=1)])
 
 
-def _normal_surrogates(steps: int, coefficients: tuple[float, float], rng: np.random.Generator) -> np.ndarray:
-    """Standardised autoregressive series, one in each column."""
+def _p_value(measures: list[np.ndarray]) -> float:
+    """The share of all the series that stand out, by either measure, as much as the first does by its better one."""
+    by_measure = np.concatenate(measures).T
+    as_distinct = [len(values) - np.searchsorted(np.sort(values), values) for values in by_measure]
+    best_rank = np.min(as_distinct, axis=0)
+    return float(np.mean(best_rank <= best_rank[0]))
+
+
+def _surrogates(observed: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Series of one behaviour, one in each row, that are like a standardised one."""
+    steps = len(observed)
+    order = int(np.clip(round(np.sqrt(steps) / ROOT_STEPS_PER_ORDER), *ORDERS))
+    correlations = np.array([observed[lag:] @ observed[: steps - lag] for lag in range(order + 1)]) / steps
+    lags = np.arange(order)
+    coefficients = np.linalg.solve(correlations[np.abs(lags[:, None] - lags)], correlations[1:])  # Yule and Walker's
+    # A record shows less memory than it has, since its mean follows its slowest swings. This is Kendall's correction.
+    memory = coefficients.sum()
+    coefficients[0] += np.clip((1 + 3 * memory) / steps, 0, (1 - memory) / 2)
+
     series = rng.normal(size=(BURN_IN + steps, SURROGATES))
-    _autoregress(series, *coefficients)
-    series = series[BURN_IN:]
-    return (series - series.mean(axis=0)) / series.std(axis=0)
+    _autoregress(series, coefficients)
+    series = series[BURN_IN:].T
+    normal = (series - series.mean(axis=1, keepdims=True)) / series.std(axis=1, keepdims=True)
+    return _skewed(normal, skew=np.mean(observed**3))
 
 
 def _skewed(normal: np.ndarray, skew: float) -> np.ndarray:
@@ -59,18 +96,10 @@ def _skewed(normal: np.ndarray, skew: float) -> np.ndarray:
     return shifted * (1 + skew / 6 * shifted * (1 + skew / 18 * shifted))
 
 
-def _p_value(observed: np.ndarray, surrogates: np.ndarray, epsilon: int) -> float:
-    """The share of all the series, the observed among them, whose modes explain as much as the observed one's."""
-    series = np.vstack([observed, surrogates.T])
-    departures = series - series.mean(axis=1, keepdims=True)
-    all_sums = np.pad(departures.cumsum(axis=1), ((0, 0), (1, 0)))
-    shares = np.array([explained(sums, rising(sums, epsilon)) for sums in all_sums])
-    return float(np.mean(shares >= shares[0]))
-
-
 @compiled
-def _autoregress(series: np.ndarray, first: float, second: float) -> None:
-    """Turn columns of noise into autoregressive series with these two coefficients, in place."""
-    for t in range(2, len(series)):
-        for i in range(series.shape[1]):
-            series[t, i] += first * series[t - 1, i] + second * series[t - 2, i]
+def _autoregress(series: np.ndarray, coefficients: np.ndarray) -> None:
+    """Turn columns of noise into autoregressive series, in place."""
+    for t in range(len(coefficients), len(series)):
+        for lag in range(1, len(coefficients) + 1):
+            for i in range(series.shape[1]):
+                series[t, i] += coefficients[lag - 1] * series[t - lag, i]

@@ -39,7 +39,7 @@ REFERENCES = {
 CLASSIFIERS = {
     "partial-sum": (
         "the turning points of a cumulative sum (Knell and Codling 2012). An animal has transitions only if its two "
-        "modes are more distinct than in autoregressive series, of first and of second order, fitted to it"
+        "modes, or one long bout, are more distinct than in autoregressive series fitted to it"
     ),
     "moving-average": "a moving average of speed, against the animal's mean",
     "first-passage": "first-passage time (Fauchald and Tveraa 2003), cut where it best parts in two",
