@@ -139,6 +139,28 @@ def there_and_back(km=100, steps=40):
     return km * (1 - np.abs(np.linspace(-1, 1, steps + 1)))
 
 
+def breeding_season(animals=6, trips=2, colony=COLONY, hours=1.0, seed=1):
+    """GPS tracks of seal1, seal2 and so on. Each trip is a day out, two days of foraging and a day back."""
+    rng = np.random.default_rng(seed)
+    tracks = []
+    for number in range(animals):
+        east_north = [np.zeros((24, 2))]
+        for _ in range(trips):
+            bearing = rng.uniform(0, 2 * np.pi)
+            ground = rng.uniform(100, 120) * np.array([np.sin(bearing), np.cos(bearing)])
+            foraging = ground + rng.normal(size=(48, 2)).cumsum(axis=0)
+            journeys = np.linspace(0, ground, 25)[1:], np.linspace(foraging[-1], 0, 25)[1:-1]
+            out, back = (journey + rng.normal(scale=0.4, size=journey.shape) for journey in journeys)
+            east_north += [out, foraging, back, np.zeros((24, 2))]
+        east, north = np.concatenate(east_north).T
+        track = track_at(
+            np.hypot(east, north), f"seal{number + 1}", hours, f"2021-01-{11 + number}", colony, np.arctan2(east, north)
+        )
+        track[["lon", "lat"]] += rng.normal(scale=1e-4, size=(len(track), 2))
+        tracks.append(track)
+    return pd.concat(tracks, ignore_index=True).round({"lon": 5, "lat": 5})
+
+
 def argos_track(rng, start, n=600, outliers=0.0):
     """A true correlated walk at 10-minute steps, and Argos fixes of it with classes."""
     lon, lat = start

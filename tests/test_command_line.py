@@ -39,7 +39,7 @@ def test_from_tracks_to_a_population(command, tmp_path):
         == 0
     )
     summary = json.loads((tmp_path / "f/summary.json").read_text())
-    assert (summary["n_parameters"], list(summary["inputs"])) == (20, ["p/tracks.csv"])
+    assert (summary["n_parameters"], list(summary["inputs"])) == (20, ["../p/tracks.csv"])
     assert pd.read_csv("f/comparison.csv")["model"].tolist() == ["michelot", "two-state"]
     assert command("simulate f/model.json --seals 300 --tracks 5 --zones zones.geojson -o s")[0] == 0
     assert (

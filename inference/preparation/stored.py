@@ -43,7 +43,8 @@ def stored_tracks(fixes: pd.DataFrame) -> pd.DataFrame:
     rows = fixes.loc[_on_tracks(fixes), TRACK_COLUMNS + extra_columns(fixes)]
     trip = rows.groupby(["animal_id", "trip_id"], sort=False).ngroup()
     with_positions = trip[trip.isin(trip[rows["lon"].notna()])]
-    return rows.loc[with_positions.sort_values(kind="stable").index]
+    in_order = rows.loc[with_positions.sort_values(kind="stable").index]
+    return in_order.assign(time=in_order["time"].dt.as_unit("s"))
 
 
 def _on_tracks(fixes: pd.DataFrame) -> pd.Series:

@@ -11,7 +11,7 @@ from haulout.errors import HauloutError
 if TYPE_CHECKING:
     import xarray
 
-LARGEST_VALUE = 9e36  # NetCDF fills unwritten floats with 9.97e36, and GIS programs with the largest float of all.
+LARGEST_VALUE = 1e19  # Anything larger is fill: NetCDF leaves 9.97e36 in unwritten floats, and many models write 1e20.
 TOLERANCE = 1e-6  # relative: a value at a limit, or a flag, must stay one when rounded to single precision
 MOST_FLAGS = 16  # More distinct values than this outside a valid range are measurements, not flags.
 MOST_INVALID_SHARE = 0.05  # A product marks few of its own measurements as invalid.

@@ -1,5 +1,6 @@
 """NetCDF files of maps, tracks and replicates."""
 
+from collections.abc import Hashable
 from pathlib import Path
 
 import netCDF4
@@ -24,11 +25,13 @@ LEAST_COMPRESSED = 1000  # values. Compressing fewer would make the file larger.
 
 
 def write_netcdf(data: xarray.Dataset, path: Path) -> None:
-    encoding = {
+    encoding: dict[Hashable, dict[str, object]] = {
         name: {"_FillValue": None, "zlib": variable.size > LEAST_COMPRESSED, "complevel": 1}
         for name, variable in data.variables.items()
         if variable.dtype.kind in "fi"
     }
+    # CF wants names as rows of characters. An axis of strings would have to be in order, as one of numbers is.
+    encoding |= {name: {"dtype": "S1"} for name, variable in data.variables.items() if variable.dtype.kind in "OU"}
     data.to_netcdf(path, engine="netcdf4", encoding=encoding)
 
 

@@ -51,7 +51,25 @@ def two_modes(rng, animals):
 @pytest.mark.parametrize("autocorrelation", [0, 0.5, 0.9])
 def test_one_behaviour_seldom_has_transitions(autocorrelation):
     tracks = one_mode(np.random.default_rng(1), 100, autocorrelation)
-    assert len(haulout.classify(tracks).summary["no_transitions_found"]) >= 90
+    assert len(haulout.classify(tracks).summary["no_transitions_found"]) >= 95
+
+
+def test_short_records_of_slowly_drifting_speed_seldom_have_transitions():
+    tracks = one_mode(np.random.default_rng(1), 100, 0.9).groupby("id").head(100)
+    assert len(haulout.classify(tracks).summary["no_transitions_found"]) >= 95
+
+
+def test_a_few_long_and_gradual_bouts_are_found():
+    rng = np.random.default_rng(1)
+    mean_km = np.interp(range(STEPS), [40, 110, 400, 480], [30, 12, 12, 28])
+    drift = signal.lfilter([0.3], [1, -0.7], rng.normal(size=(10, STEPS)))
+    tracks = paths(rng, mean_km * np.exp(drift), turns=rng.vonmises(0, 1, drift.shape))
+    assert haulout.classify(tracks).summary["no_transitions_found"] == []
+
+
+@pytest.mark.parametrize("name", ["kerguelen_seals.csv", "kerguelen_raw_argos.csv"])
+def test_every_real_seal_gets_modes(shared, name):
+    assert haulout.classify(shared / "data/tracks" / name).summary["no_transitions_found"] == []
 
 
 def test_two_modes_are_found():
@@ -109,6 +127,6 @@ def test_animals_that_get_no_modes_are_named_in_cautions():
 
 
 def test_the_seals_agree_with_the_hmm(shared):
-    modes = haulout.classify(shared / "data/tracks/kerguelen_seals.csv", epsilon=5, level=1).modes["mode"]
+    modes = haulout.classify(shared / "data/tracks/kerguelen_seals.csv", epsilon=5).modes["mode"]
     forage = pd.read_csv(shared / "reference/kerguelen_steps.csv")["state"] == "forage"
     assert ((modes == "intensive") == forage).mean() == pytest.approx(0.86, abs=0.015)

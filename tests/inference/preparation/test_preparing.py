@@ -66,7 +66,7 @@ def test_many_short_gps_trips_are_found_in_unsorted_rows():
 
 
 def test_one_regular_excursion_keeps_every_row_and_can_be_read_back():
-    track = track_at([*ASHORE, *TRIP, *ASHORE])
+    track = track_at([0, *TRIP, 0])
     prepared = haulout.prepare(track, COLONY)
     assert len(prepared.tracks) == len(track)
 

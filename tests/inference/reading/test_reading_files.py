@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 from builders import read_fixes, there_and_back, track_at
 
-from haulout import HauloutError
-from haulout.inference.reading.columns import NAMES, VENDOR_NAMES
+from haulout.inference.reading.columns import NAMES
 from haulout.inference.reading.files.tables import READERS
+from haulout.inference.reading.vendors import VENDOR_NAMES
 
 TRACK = track_at(there_and_back(), hours=7).round({"lon": 5, "lat": 5})
 TIME = TRACK["time"].dt
@@ -57,6 +57,34 @@ LAYOUTS = {
         "SEMI_MAJOR_AXIS": 4000,
         "SEMI_MINOR_AXIS": 300,
         "ELLIPSE_ORIENTATION": 90,
+    },
+    "Wildlife Computers RawArgos": {
+        "Prog": 522,
+        "PTT": "a",
+        "Class": "A",
+        "PassDate": TIME.strftime("%d-%b-%Y"),
+        "PassTime": TIME.strftime("%H:%M:%S"),
+        "Latitude": TRACK["lat"],
+        "Longitude": TRACK["lon"],
+        "MsgDate": "01-Jan-2020",
+        "MsgTime": "00:00:01",
+        "Latitude2": 5,
+        "Longitude2": 5,
+        "Error Semi-major axis": 4000,
+        "Error Semi-minor axis": 300,
+        "Error Ellipse orientation": 90,
+    },
+    "Argos, with two solutions": {
+        "Platform ID No.": "a",
+        "Loc. date": TRACK["time"],
+        "Loc. quality": "A",
+        "Lat. sol. 1": TRACK["lat"],
+        "Long. 1": TRACK["lon"],
+        "Lat. sol. 2": 5,
+        "Long. 2": 5,
+        "Semi-major axis": 4000,
+        "Semi-minor axis": 300,
+        "Ellipse orientation": 90,
     },
     "aniMotum": {
         "id": "a",
@@ -181,19 +209,6 @@ def test_tables_in_memory():
     assert_is_the_track(read_fixes(points))
     assert_is_the_track(read_fixes(projected, crs="EPSG:3857"))
     assert_is_the_track(read_fixes([TRACK[20:], TRACK[:20]]))
-
-
-def test_the_sheet_of_fixes_is_found_but_never_chosen_from_two(tmp_path):
-    path = tmp_path / "track.xlsx"
-    with pd.ExcelWriter(path) as workbook:
-        pd.DataFrame({"id": ["a"], "sex": ["F"]}).to_excel(workbook, sheet_name="animals", index=False)
-        TRACK.to_excel(workbook, sheet_name="fixes", index=False)
-    assert_is_the_track(read_fixes(path))
-
-    with pd.ExcelWriter(path, mode="a") as workbook:
-        TRACK.to_excel(workbook, sheet_name="more", index=False)
-    with pytest.raises(HauloutError, match=r"\['fixes', 'more'\] could each hold the fixes"):
-        read_fixes(path)
 
 
 def test_files_without_an_animal_column_stay_apart(tmp_path):

@@ -1,5 +1,6 @@
 """Rasters from source to sampled value: axes, packing, calendars, projections and contours."""
 
+import netCDF4
 import numpy as np
 import pandas as pd
 import pyproj
@@ -78,9 +79,86 @@ class TestAxes:
         raster["B"].attrs["units"] = "degrees_north"
         assert sample(raster, 33, -50) == pytest.approx(wave(33, -50), abs=3e-4)
 
-    def test_several_levels_are_refused(self):
+    def test_several_levels_of_anything_but_depth_are_refused(self):
         with pytest.raises(HauloutError, match="3 levels"):
-            sample(world_map(depth=[0, 10, 20]), 0, 0)
+            sample(world_map(member=[0, 1, 2]), 0, 0)
+
+    @pytest.mark.parametrize("depths", [[0.5, 10, 20], [-0.5, -10, -20]])
+    def test_depth_means_the_surface_unless_it_is_stated(self, depths):
+        upside_down = series([1, 2, 3], depth=depths)[::-1]
+        assert sample(upside_down, 0, 0) == pytest.approx(1)
+        assert sample(upside_down, 0, 0, depth=12) == pytest.approx(2)
+
+    def test_axes_may_be_variables(self, tmp_path):
+        values = wave(*np.meshgrid(LON, LAT))
+        variables = {"v": (("latitude", "longitude"), values), "lat": ("latitude", LAT), "lon": ("longitude", LON)}
+        xarray.Dataset(variables).to_netcdf(tmp_path / "v.nc")
+        assert sample(tmp_path / "v.nc", 70, -49) == pytest.approx(wave(70, -49))
+
+    @pytest.mark.parametrize(
+        "axis", [{"date": [20200101, 20200201]}, {"valid_time": pd.to_datetime(["2020-01-01", "2020-02-01"])}]
+    )
+    def test_the_time_axes_of_era5(self, tmp_path, axis):
+        (name,) = axis
+        series([1, 2], **axis).assign_coords(number=0, expver=(name, ["0001"] * 2)).to_netcdf(tmp_path / "era5.nc")
+        assert [sample(tmp_path / "era5.nc", 0, 0, day) for day in ("2020-01-31", "2020-02-01")] == [1, 2]
+
+    @pytest.mark.parametrize("name", ["sst_2020{}.tif", "sst.2020-{}-15.v2.tif"])
+    def test_geotiffs_are_dated_by_their_names(self, tmp_path, name):
+        profile = {"width": 180, "height": 90, "count": 1, "dtype": "float32", "crs": "EPSG:4326"}
+        for month in (1, 2):
+            transform = rasterio.Affine(2, 0, -180, 0, -2, 90)
+            with rasterio.open(tmp_path / name.format(f"0{month}"), "w", transform=transform, **profile) as file:
+                file.write(np.full((1, 90, 180), month))
+        assert [sample(tmp_path / "*.tif", 0, 0, day) for day in ("2020-01-31", "2020-02-01")] == [1, 2]
+
+    @pytest.mark.parametrize("west", [15, 178])
+    def test_nothing_lies_in_the_holes_of_a_gridded_table(self, west):
+        cells = [(west + 0.1 * i + far, -52 + 0.1 * j + far) for far in (0, 4) for i in range(3) for j in range(3)]
+        table = pd.DataFrame(cells, columns=["lon", "lat"]).assign(lon=lambda t: (t["lon"] + 180) % 360 - 180, hours=7)
+        effort = table.set_index(["lat", "lon"])["hours"].to_xarray()
+        grid = Grid.around([(west, -50)], radius_km=900, cell_km=20)
+        along = np.array([0.24, 0.26, 2, 3.94, 3.96])
+        found = sample(effort, west + along, along - 52, grid=grid, missing=0, smooth=False)
+        assert found.tolist() == [7, 0, 0, 0, 7]
+
+    def test_coarser_cells_are_not_holes(self):
+        lon = np.append(np.arange(0, 20, 1), np.arange(20, 60, 2))
+        assert sample(world_map(3, lon=lon), 31, -50, grid=ACROSS_20) == pytest.approx(3)
+
+
+class TestInvalidValues:
+    def write(self, path, dtype, values, **attributes):
+        """The southern half of a global map, with `values` along each row. The north is left unwritten."""
+        with netCDF4.Dataset(path, "w") as file:
+            for name, axis in (("lat", LAT), ("lon", LON)):
+                file.createDimension(name, len(axis))
+                file.createVariable(name, "f8", name)[:] = axis
+            variable = file.createVariable("v", dtype, ("lat", "lon"))
+            variable[:45] = np.tile(np.resize(values, len(LON)), (45, 1))
+            variable.setncatts(attributes)
+        return path
+
+    @pytest.mark.parametrize("dtype", ["f4", "f8", "i2", "i4"])
+    def test_unwritten_cells_are_missing(self, tmp_path, dtype):
+        path = self.write(tmp_path / "v.nc", dtype, 50, scale_factor=0.01)
+        assert sample(path, [0, 0], [-49, 9]) == pytest.approx([0.5, np.nan], nan_ok=True)
+
+    def test_flags_are_missing_unless_they_are_all_there_is(self, tmp_path):
+        ice = self.write(tmp_path / "a.nc", "i2", [80, 251, 254], scale_factor=0.01, flag_values=np.int16([251, 254]))
+        mask = self.write(tmp_path / "b.nc", "i2", [0, 1, 1], flag_values=np.int16([0, 1]))
+        assert sample(ice, [0, 2, 4], [-49] * 3, smooth=False) == pytest.approx([0.8, np.nan, np.nan], nan_ok=True)
+        assert sample(mask, [0, 2, 4], [-49] * 3, smooth=False).tolist() == [0, 1, 1]
+
+    @pytest.mark.parametrize("limits", [np.int16([-300, 280]), np.float32([-300, 280])])
+    def test_the_valid_range_of_packed_integers_never_cuts_unpacked_floats(self, tmp_path, limits):
+        kelvin = self.write(tmp_path / "v.nc", "f4", np.linspace(271, 300, 180), valid_range=limits)
+        with pytest.raises(HauloutError, match="left over from a packed file"):
+            sample(kelvin, 0, -49)
+
+    def test_a_valid_range_still_removes_flags_from_floats(self, tmp_path):
+        percent = self.write(tmp_path / "v.nc", "f4", [80, 254], valid_range=np.int16([0, 100]))
+        assert sample(percent, [0, 2], [-49] * 2, smooth=False) == pytest.approx([80, np.nan], nan_ok=True)
 
 
 class TestValues:

@@ -121,3 +121,23 @@ def test_real_zones_have_their_equal_area_sizes(shared, name):
     path = shared / "data/zones" / name
     expected_km2 = geopandas.read_file(path).to_crs(SOUTH_EQUAL_AREA).area / M2_PER_KM2
     assert Zones.read(path).areas_km2 == pytest.approx(expected_km2, rel=0.015)
+
+
+@pytest.mark.parametrize("edge", [179.99, 179.9, 179.5])
+def test_a_band_that_stops_just_short_of_180_is_never_a_sliver(edge):
+    with pytest.raises(HauloutError, match="either way round the globe"):
+        Zones.read(zones_of(band=(-edge, -65, edge, -60)))
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2), (1, 2, 0), (2, 0, 1)])
+def test_later_rings_are_holes_only_if_they_lie_inside(order):
+    rings = [shapely.box(*box).exterior for box in [(0, 0, 4, 4), (1, 1, 2, 2), (6, 0, 7, 1)]]
+    first, *later = (rings[number] for number in order)
+    zones = Zones.read(zones_of(a=shapely.Polygon(first, later)))
+    assert [holds(zones, *point) for point in [(3, 3), (1.5, 1.5), (6.5, 0.5)]] == [True, False, True]
+
+
+@pytest.mark.parametrize("heading", ["NAME", "SITE_NAME", "Site"])
+def test_a_column_of_kinds_of_zone_does_not_merge_sites(heading):
+    zones = Zones.read(squares(ZONE=["no take", "no take", "buffer"], **{heading: ["a", "b", "c"]}))
+    assert zones.names == ("a", "b", "c")

@@ -207,7 +207,7 @@ def test_sized_colonies_repeat_their_trips_if_the_tagged_animals_did():
     model = toy_model(trips=toy_model().trips[:4])
     results = run(tracks=None, model=model, departures={"date": "2020-03-01", "until": "2020-07-01"}, replicates=2)
     assert results.simulations()["home"].trips["trip"].max() >= 3
-    assert "repeat their trips from 1 March to 1 July" in repr(results)
+    assert "repeat their trips from 1 March 2020 to 1 July 2020" in repr(results)
 
 
 def test_the_report_says_when_the_model_misses_the_tracks():

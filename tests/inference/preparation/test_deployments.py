@@ -1,0 +1,152 @@
+"""Tags as they are really set and handled: only a live animal's time at sea makes trips and sets their scales."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from builders import COLONY, breeding_season, quick_fit, there_and_back, track_at
+
+import haulout
+from haulout import HauloutError
+from haulout.inference.preparation.findings import AnimalsElsewhere
+from haulout.inference.reading import reasons
+
+SEALS = breeding_season()
+FIRST = SEALS[SEALS["id"] == "seal1"]
+
+
+def left_out(prepared, reason):
+    return prepared.summary["rows_left_out"].get(reason, 0)
+
+
+def assert_trips_unchanged(prepared):
+    columns = ["animal_id", "start", "end", "range_km"]
+    trips = prepared.trips.sort_values(["animal_id", "start"], ignore_index=True)
+    pd.testing.assert_frame_equal(trips[columns], haulout.prepare(SEALS, COLONY).trips[columns])
+
+
+def with_noise(track, degrees, seed=1):
+    noise = np.random.default_rng(seed).normal(scale=degrees, size=(len(track), 2))
+    return track.assign(lon=track["lon"] + noise[:, 0], lat=track["lat"] + noise[:, 1])
+
+
+class TestSampling:
+    @pytest.mark.parametrize("idle_fixes", [1500, 6000])
+    def test_idle_loggers_set_neither_the_speed_limit_nor_the_radius(self, idle_fixes):
+        nest = np.zeros(idle_fixes)
+        flight = there_and_back(km=80, steps=48)
+        birds = [track_at([*nest, *flight, *nest, *flight, *nest], f"bird{n}", hours=1 / 12) for n in range(3)]
+        prepared = haulout.prepare(with_noise(pd.concat(birds), 2e-4), COLONY)
+        assert prepared.trips["range_km"].tolist() == pytest.approx([80] * 6, rel=0.01)
+        assert prepared.radius_km == pytest.approx(0.03 * 80, rel=0.1)
+
+    def test_the_rate_ashore_does_not_set_the_step(self):
+        ashore = track_at(np.zeros(3000), "seal1", hours=1 / 30, start="2021-01-05")
+        assert haulout.prepare(pd.concat([ashore, FIRST]), COLONY).step_days == pytest.approx(1 / 24)
+
+    @pytest.mark.parametrize("slow", [["seal1"], ["seal1", "seal2", "seal3"]])
+    def test_every_animal_has_steps_at_mixed_rates(self, slow):
+        mixed = SEALS[~SEALS["id"].isin(slow) | (SEALS["time"].dt.hour % 4 == 0)]
+        prepared = haulout.prepare(mixed, COLONY)
+        assert (len(prepared.trips), prepared.step_days) == (12, pytest.approx(4 / 24))
+        assert prepared.tracks["lon"].notna().all()
+
+    @pytest.mark.parametrize("burst", [3, 120])
+    def test_a_burst_counts_as_one_fix(self, burst):
+        bursts = pd.concat([FIRST.assign(time=FIRST["time"] + pd.Timedelta(seconds=n)) for n in range(burst)])
+        prepared = haulout.prepare(with_noise(bursts, 1e-4), COLONY)
+        assert (len(prepared.trips), prepared.step_days) == (2, pytest.approx(1 / 24))
+
+
+class TestEndsOfRecords:
+    def test_a_dead_tag_ends_its_trip(self):
+        alive = SEALS.drop(FIRST.index[170:])
+        dead = pd.concat([FIRST[169:170]] * 720)
+        dead["time"] += pd.to_timedelta(np.arange(1, 721), "h")
+        prepared = haulout.prepare(pd.concat([alive, with_noise(dead, 1e-4)]), COLONY)
+        assert prepared.trips["end"][1] == FIRST["time"][169]
+        assert left_out(prepared, reasons.TAG_STOPPED) == 720
+
+    def test_a_dead_argos_tag_ends_its_trip_within_hours(self):
+        km = [*np.zeros(20), *np.linspace(0, 600, 150), *np.full(500, 600)]
+        track = with_noise(track_at(km), 0.01).assign(lc="1")
+        assert haulout.prepare(track, COLONY).trips["duration_days"][0] == pytest.approx(150 / 24, abs=0.3)
+
+    @pytest.mark.parametrize("fixes", [5, 72])
+    def test_tests_before_release(self, fixes):
+        benches = [track_at(np.full(fixes, km), "seal1", start=f"2020-12-{day}") for km, day in [(900, 10), (110, 29)]]
+        prepared = haulout.prepare(pd.concat([*benches, SEALS]), COLONY)
+        assert_trips_unchanged(prepared)
+        assert left_out(prepared, reasons.BEFORE_RELEASE) == 2 * fixes
+
+    def test_the_journey_from_the_bench_to_the_colony(self):
+        carried = track_at([*np.full(48, 110), *np.linspace(100, 10, 10)], "seal1", start="2021-01-08 14:00")
+        assert_trips_unchanged(haulout.prepare(pd.concat([carried, SEALS]), COLONY))
+
+    def test_a_recovered_tag_in_a_workshop(self):
+        workshop = track_at(np.full(30, 400), "seal1", start="2021-03-01")
+        prepared = haulout.prepare(pd.concat([SEALS, workshop]), COLONY)
+        assert_trips_unchanged(prepared)
+        assert left_out(prepared, reasons.AFTER_RECOVERY) == 30
+
+    def test_a_clock_that_jumps_by_1024_weeks(self):
+        jumped = SEALS.copy()
+        jumped.loc[FIRST.index[160:], "time"] -= pd.Timedelta(weeks=1024)
+        assert left_out(haulout.prepare(jumped, COLONY), reasons.CLOCK_JUMP) == len(FIRST) - 160
+        with pytest.raises(HauloutError, match="jumps by 1,024 weeks"):
+            haulout.prepare(jumped.loc[FIRST.index[120:]], COLONY)
+
+    def test_days_ashore_are_no_part_of_a_lone_trip(self):
+        trips = haulout.prepare(track_at([*np.zeros(120), *there_and_back(), *np.zeros(120)]), COLONY).trips
+        assert trips["duration_days"].tolist() == pytest.approx([40 / 24])
+
+
+class TestOtherColonies:
+    @pytest.mark.parametrize("degrees_east", [3, 0.8, 0.12])
+    def test_their_animals_are_left_out_by_name(self, degrees_east):
+        neighbours = breeding_season(3, colony=(COLONY[0] + degrees_east, COLONY[1]), seed=2)
+        prepared = haulout.prepare(pd.concat([SEALS, neighbours.assign(id="n" + neighbours["id"].str[-1])]), COLONY)
+        assert_trips_unchanged(prepared)
+        assert AnimalsElsewhere(["n1", "n2", "n3"]) in prepared.headline
+
+    def test_a_tag_that_starts_late_is_kept(self):
+        late = track_at(np.linspace(50, 150, 40), "late")
+        assert "late" in set(haulout.prepare(pd.concat([SEALS, late]), COLONY).trips["animal_id"])
+
+
+class TestVisits:
+    def test_a_visit_between_two_steps_parts_two_trips(self):
+        km = [*np.zeros(7), *there_and_back(40, 26), 0, *there_and_back(40, 36), *np.zeros(7)]
+        trips = haulout.prepare(track_at(km), COLONY, step="6h").trips
+        assert trips["complete"].tolist() == [True, True]
+
+    def test_a_duty_cycled_tag_keeps_its_trips(self):
+        sparse = SEALS[(SEALS["id"] != "seal1") | (SEALS["time"].dt.hour < 5) & (SEALS["time"].dt.day % 2 == 1)]
+        assert "seal1" in set(haulout.prepare(sparse, COLONY, step="6h").trips["animal_id"])
+
+    def test_the_adelies(self, shared):
+        prepared = haulout.prepare(shared / "data/tracks/adelie_day_first.csv", (-58.44, -62.18))
+        trips = prepared.trips.groupby("animal_id")["duration_days"]
+        assert trips.max()[["ADPE45", "ADPE43", "ADPE28"]].max() <= 1.25
+        assert {"ADPE59", "ADPE68"} <= set(prepared.trips["animal_id"])
+        assert AnimalsElsewhere(["ADPE48"]) in prepared.headline
+
+
+def test_prepare_and_then_fit_equals_fit(tmp_path):
+    rng = np.random.default_rng(1)
+    raw = breeding_season(trips=3)
+    raw = raw[raw.index % 119 >= 22]  # so that some trips meet at one row, and others have gaps
+    raw = raw.drop(raw.index[50:70]).assign(lc="2", depth=lambda table: rng.normal(size=len(table)))
+    raw["time"] += pd.to_timedelta(rng.uniform(0, 900, len(raw)), "s")
+    prepared = haulout.prepare(raw, COLONY, out=tmp_path)
+    assert prepared.tracks["lon"].isna().any()
+
+    model = {"base": "michelot", "states": {"forage": {"step": ["depth"]}}}
+    direct = quick_fit(raw, model=model)
+    indirect = quick_fit(tmp_path / "tracks.csv", colony=None, model=model)
+    assert indirect.prepared.audit["used"].sum() == prepared.tracks["lon"].count()
+    assert indirect.model.to_json() == direct.model.to_json()
+
+
+def test_the_adelies_own_tracks_read_back_whole(shared, tmp_path):
+    prepared = haulout.prepare(shared / "data/tracks/adelie_day_first.csv", (-58.44, -62.18), out=tmp_path)
+    pd.testing.assert_frame_equal(haulout.prepare(tmp_path / "tracks.csv").trips, prepared.trips, check_exact=True)
