@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -114,6 +115,8 @@ def app() -> None:
 def main() -> None:
     gc.set_threshold(100_000)  # The libraries' many long-lived objects make collecting a tenth of a short run.
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal may lack some letters of an animal's or a zone's name.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except HauloutError as error:

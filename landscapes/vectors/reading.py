@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -61,7 +62,20 @@ def _read_file(source: File) -> geopandas.GeoDataFrame:
             layers = geopandas.list_layers(path).dropna()["name"]  # Plain tables have no geometry type.
             if len(layers) > 1:
                 raise HauloutError(f"{path}: name the layer, as FILE:LAYER. It holds: {', '.join(layers)}.")
-        return geopandas.read_file(path, layer=layer)
+        frame = geopandas.read_file(path, layer=layer)
+        if Path(path).suffix.lower() in (".json", ".geojson"):
+            _check_no_feature_skipped(Path(path), len(frame))
+        return frame
+
+
+def _check_no_feature_skipped(path: Path, features_read: int) -> None:
+    """The driver passes over a feature whose type is misspelt, without a word."""
+    text = path.read_text(encoding="utf-8-sig", errors="surrogateescape")
+    written = len(json.loads(text, strict=False).get("features", []))
+    if written > features_read:
+        raise HauloutError(
+            f'{path}: only {features_read} of its {written} features can be read. Each needs "type": "Feature".'
+        )
 
 
 def _in_degrees(shape: shapely.Geometry, crs: pyproj.CRS, label: str) -> shapely.Geometry:

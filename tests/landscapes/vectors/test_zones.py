@@ -141,3 +141,9 @@ def test_later_rings_are_holes_only_if_they_lie_inside(order):
 def test_a_column_of_kinds_of_zone_does_not_merge_sites(heading):
     zones = Zones.read(squares(ZONE=["no take", "no take", "buffer"], **{heading: ["a", "b", "c"]}))
     assert zones.names == ("a", "b", "c")
+
+
+def test_a_misspelt_feature_is_never_skipped(tmp_path):
+    (tmp_path / "zones.geojson").write_text(squares(name=list("abc")).to_json().replace('"Feature"', '"feature"', 1))
+    with pytest.raises(HauloutError, match="only 2 of its 3 features"):
+        Zones.read(tmp_path / "zones.geojson")

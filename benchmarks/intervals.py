@@ -49,6 +49,22 @@ def zone_share(studies=100):
     print(f"90% intervals for a zone's true share of {share:.1%} cover it {covered:.0%} of the time.")
 
 
+def areas(runs=10):
+    """How much of fresh seals' time lies in the areas that are drawn from the bundled model."""
+    fresh = haulout.simulate("kerguelen", 20_000, seed=runs).utilisation
+    time = (fresh["density"] * fresh["cell_area"]).to_numpy()
+    lon, lat = np.meshgrid(fresh["lon"], fresh["lat"])
+    for seals in (100, 1000, 10_000):
+        drawn = [haulout.simulate("kerguelen", seals, seed=seed).areas.query("state == 'all'") for seed in range(runs)]
+        held = [[time[shapely.contains_xy(area, lon, lat)].sum() for area in run.geometry] for run in drawn]
+        half, most = np.transpose(held)
+        print(
+            f"From {seals:,} seals, the 50% area holds {half.mean():.1%} ({half.min():.1%} to {half.max():.1%}) and "
+            f"the 95% area {most.mean():.1%} ({most.min():.1%} to {most.max():.1%})."
+        )
+
+
 if __name__ == "__main__":
+    areas()
     parameters()
     zone_share()
