@@ -16,6 +16,7 @@ ONE_BEHAVIOUR = {
     "Autocorrelation 0.97": {"memory": 0.97},
     "Autocorrelation 0.9, 100 steps": {"memory": 0.9, "steps": 100},
     "Autocorrelation 0.8, with 40% noise": {"memory": 0.8, "noise": 0.4},
+    "Autocorrelation 0.95, with 50% noise": {"memory": 0.95, "noise": 0.5},
     "Autocorrelation 0.8, smoothed over 3 steps": {"memory": 0.8, "window": 3},
 }
 

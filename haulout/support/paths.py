@@ -16,12 +16,13 @@ def resolved_path(path: str | Path, folder: Path) -> str:
 
 def portable_path(path: str | Path, folder: Path) -> str:
     """A path as a file in `folder` should hold it. It never passes through the name of the user's home folder."""
-    target = Path(path).absolute()
-    target = target.parent.resolve() / target.name
+    target = Path(os.path.normpath(Path(path).absolute()))
     folder = folder.resolve()
-    home = Path.home().resolve()
-    if target.is_relative_to(home) and not folder.is_relative_to(home):
+    home = Path.home()
+    if target.is_relative_to(home) and not folder.is_relative_to(home.resolve()):
         return ("~" / target.relative_to(home)).as_posix()
     if target.drive != folder.drive:  # No relative path leads from one drive to another.
         return target.as_posix()
-    return Path(os.path.relpath(target, folder)).as_posix()
+    # Links give a file two paths. The one with fewer steps up stays within the project.
+    routes = [Path(os.path.relpath(file, folder)) for file in (target, target.parent.resolve() / target.name)]
+    return min(routes, key=lambda route: route.parts.count("..")).as_posix()

@@ -10,10 +10,13 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from haulout.errors import HauloutError, check_names, reading
 
 LONGEST_QUOTE = 60  # characters of a refused value
-# In double quotes, outside a comment: a drive, or a file's name that follows a single backslash.
 _QUOTED_WINDOWS_PATH = re.compile(
-    r'(?m)^[^#\n]*?[=,\[]\s*("(?:[A-Za-z]:\\(?!\\)[^"\n]*'
-    r'|[^"\n]*(?<!\\)\\(?!u[0-9A-Fa-f]{4})[^"\\\n]+\.[A-Za-z]\w*(?:[:,][^"\n]*)?)")'
+    r"""^(?!\s*(?:title|note)\s*=) [^#\n]*? [=,\[] \s*  # a value, but not free text or a comment
+    ("(?: [A-Za-z]:\\(?!\\) [^"\n]*                     # that starts with a drive,
+        | [^"\n]* (?<!\\)\\(?!u[0-9A-Fa-f]{4})          # or has a single backslash
+          [^"\\\n]+ \.[A-Za-z]\w* (?:[:,][^"\n]*)?      # before the name of a file
+    )")""",
+    re.MULTILINE | re.VERBOSE,
 )
 
 Item = TypeVar("Item")

@@ -15,7 +15,7 @@ MONTHS = 12
 
 
 def days_since_1970(times: pd.Series | pd.DatetimeIndex | list[datetime.datetime]) -> np.ndarray:
-    return np.asarray((pd.DatetimeIndex(times) - pd.Timestamp(0)) / pd.Timedelta(days=1))
+    return (pd.DatetimeIndex(times).to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "D")
 
 
 def from_days(days: ArrayLike) -> pd.DatetimeIndex:

@@ -60,6 +60,7 @@ def _distinctness(series: np.ndarray, epsilon: int) -> np.ndarray:
     steps = series.shape[1]
     ends = np.unique(np.linspace(0, steps, BOUT_ENDS).astype(int))
     first, last = (ends[pair] for pair in np.triu_indices(len(ends) - 1, 1))  # To the very end is all but the start.
+    # The sum of squares between a stretch and the rest, as in an analysis of variance.
     between = (all_sums[:, last] - all_sums[:, first]) ** 2 * steps / ((last - first) * (steps - last + first))
     return np.column_stack([by_modes, between.max(axis=1) / np.square(departures).sum(axis=1)])
 

@@ -1,4 +1,4 @@
-"""Inland water, which coastlines count as land: where tagged animals swim is water."""
+"""Inland water, which the global coastline counts as land: where tagged animals swim is water."""
 
 import numpy as np
 import pandas as pd
@@ -12,8 +12,8 @@ DETAIL_MARGINS = 0.1  # The outline keeps no detail finer than this share of tha
 
 
 def with_inland_water(place: Place, steps: pd.DataFrame) -> Place:
-    """The place, with water round the tracks if its coastline puts them on land."""
-    if place.land == "none":
+    """The place, with water round the tracks if the global coastline puts them on land."""
+    if place.land != "global":
         return place
     fine, land = place.gridded_land(place.grid())
     located = steps.dropna(subset="lon")

@@ -16,7 +16,7 @@ from haulout.inference.preparation.findings import (
     TripsCut,
 )
 from haulout.inference.preparation.regular import choose_step, regularise
-from haulout.inference.preparation.rules import TripRules
+from haulout.inference.preparation.rules import TRIP_RADII, TripRules
 from haulout.inference.preparation.screening.cleaning import (
     SAME_STEP_SHARE,
     Cleaned,
@@ -27,6 +27,7 @@ from haulout.inference.preparation.screening.sampling import Sampling
 from haulout.inference.preparation.trips import split
 from haulout.inference.preparation.visits import keep_visits
 from haulout.inference.reading import reasons
+from haulout.inference.reading.reasons import usable
 from haulout.landscapes.sphere import distance_km
 from haulout.support.findings import Finding
 from haulout.support.times import spell_duration
@@ -66,6 +67,8 @@ def cut_trips(
 ) -> Cut:
     """Trips from raw fixes. Whatever is not given is chosen from the time at sea."""
     choices: list[Finding] = []
+    if "trip_id" in fixes and _names_recur(fixes[usable(fixes)]):
+        del fixes["trip_id"]
     cleaned = clean(fixes)
     if colony is None:
         colony = propose_colony(cleaned.fixes)
@@ -90,18 +93,32 @@ def cut_trips(
     return Cut(tracks, colony, rules.radius_km, step_days, choices)
 
 
+def _names_recur(fixes: pd.DataFrame) -> bool:
+    """Whether an animal comes back to a trip's name after another's. That name, such as 0, stands for time ashore."""
+    trip = fixes.groupby(["animal_id", "trip_id"], sort=False).ngroup().dropna()
+    return bool(trip[trip.diff() != 0].duplicated().any())
+
+
 def _deployed(fixes: pd.DataFrame, kept: pd.DataFrame, colony: LonLat, rules: TripRules) -> pd.DataFrame:
     """Those of the `kept` fixes that show live animals of this colony. The others get their reasons in `fixes`."""
     found = off_deployment(kept, colony, rules)
     off = found[found != reasons.USABLE]
     if off.empty:
         return kept
-    if len(off) == len(kept):
-        raise HauloutError(
-            f"No animal makes trips from {colony[0]:g},{colony[1]:g} ({', '.join(off.unique())}). Check the colony."
-        )
+    _refuse_if_nobody_starts_there(kept, found, colony, rules.radius_km)
     fixes.loc[off.index, "reason"] = off
     return keep_animals_with_enough_fixes(fixes)
+
+
+def _refuse_if_nobody_starts_there(kept: pd.DataFrame, found: pd.Series, colony: LonLat, radius_km: float) -> None:
+    """If most animals live elsewhere and the others only pass by, the colony has been mistyped."""
+    starts = kept[found == reasons.USABLE].drop_duplicates("animal_id")
+    most_remain = len(starts) >= kept["animal_id"].nunique() / 2
+    if not (most_remain or (distance_km(*colony, starts["lon"], starts["lat"]) <= TRIP_RADII * radius_km).any()):
+        lon, lat = propose_colony(kept)
+        raise HauloutError(
+            f"No animal makes trips from {colony[0]:g},{colony[1]:g}. The tracks begin near {lon:.2f},{lat:.2f}."
+        )
 
 
 def _regular_trips(

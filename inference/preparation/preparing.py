@@ -108,15 +108,15 @@ def prepare_tracks(tracks: TrackSource, colony: "Position | None", options: Prep
     shortest_days = None if options.shortest_trip is None else parse_duration(options.shortest_trip, "shortest trip")
 
     fixes, choices = read_fixes(tracks, options)
-    if options.radius_km or options.shortest_trip:  # The user's rules for cutting trips overrule the file's trips.
-        fixes = fixes.drop(columns=["trip_id", stored.RADIUS_COLUMN], errors="ignore")
-
     radius_km = options.radius_km
     cut = None
     if stored.is_stored(fixes):
         place = place or stored.stored_colony(fixes)
-        radius_km = stored.stored_radius_km(fixes)
-        cut = as_stored(fixes, place, radius_km, step_days)
+        if not (radius_km or shortest_days):
+            radius_km = stored.stored_radius_km(fixes)
+            cut = as_stored(fixes, place, radius_km, step_days)
+    if options.radius_km or shortest_days:  # The user's rules for cutting trips overrule the file's trips.
+        fixes = fixes.drop(columns="trip_id", errors="ignore")
     cut = cut or cut_trips(fixes, place, radius_km, step_days, shortest_days)
 
     trips = describe(cut.tracks, cut.colony, cut.radius_km)

@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from haulout.inference.preparation.colony import LonLat
-from haulout.inference.preparation.filter.unrolling import error_axes
-from haulout.inference.preparation.screening.outliers import Positions
+from haulout.inference.preparation.screening.outliers import SLACK_ERRORS, Positions
 from haulout.landscapes.sphere import distance_km
 from haulout.support.times import days_since_1970
 
@@ -16,6 +15,9 @@ from haulout.support.times import days_since_1970
 RANGE_QUANTILE = 0.98  # of an animal's distances from the colony: its range, less any stray fixes
 RADIUS_SHARE = 0.03  # of the usual range, so that the radius suits birds and seals alike
 RADIUS_MARGIN = 1.5  # The radius must comfortably take in the error of the fixes, and of the colony's position.
+PASSING_SHARE = 0.1  # An animal with fewer fixes within the radius, for each at its own nest, only passes by.
+FEWEST_NEST_FIXES = 10  # Fewer may be a bird that circles, or rough fixes of one that passes.
+OUTLYING_MARGIN = 1.2  # It also takes in an outlying nest or beach, with a little to spare.
 NEAR_SHARE = 0.15  # of a range. Within it a trip is at the colony, so a rough colony widens the radius no further.
 
 # What counts as a trip.
@@ -43,8 +45,9 @@ class TripRules:
     def from_data(cls, fixes: pd.DataFrame, colony: LonLat, radius_km: float | None) -> Self:
         """Rules at the scale of the trips, and no finer than the fixes or the colony's position allow."""
         km = distance_km(*colony, fixes["lon"], fixes["lat"])
-        usual_km = _usual_range_km(km, fixes)
-        radius_km = radius_km or _choose_radius(km, fixes, usual_km)
+        positions = Positions.of(fixes)
+        usual_km = _usual_range_km(km, positions)
+        radius_km = radius_km or _choose_radius(km, positions, usual_km)
         brief_days, usual_days = _brief_and_usual_days(fixes, km, radius_km)
         return cls(
             radius_km=radius_km,
@@ -62,21 +65,38 @@ class TripRules:
         return leaves_colony and substantial and positions >= FEWEST_POSITIONS
 
 
-def _usual_range_km(km: pd.Series, fixes: pd.DataFrame) -> float:
+def _usual_range_km(km: pd.Series, positions: Positions) -> float:
     """The median animal's range. Idle animals, and the time that any spends on its nest, do not count."""
-    away = Positions.of(fixes).away_from_nest()
-    by_animal = km[away].groupby(fixes["animal_id"][away])
+    away = positions.away_from_nest()
+    by_animal = km[away].groupby(positions.animal[away])
     ranges = by_animal.quantile(RANGE_QUANTILE)[by_animal.size() >= FEWEST_POSITIONS]
     return float(ranges.median() if len(ranges) else km.max())
 
 
-def _choose_radius(km: pd.Series, fixes: pd.DataFrame, usual_km: float) -> float:
+def _choose_radius(km: pd.Series, positions: Positions, usual_km: float) -> float:
     """The radius within which an animal is ashore, to two figures."""
-    nearest_km = km.groupby(fixes["animal_id"]).min().median()  # It shows how rough the colony's position is.
     for_range = RADIUS_SHARE * usual_km
-    for_rough_colony = min(RADIUS_MARGIN * nearest_km, NEAR_SHARE * usual_km)
-    for_rough_fixes = RADIUS_MARGIN * np.median(error_axes(fixes)[:, 0])
-    return float(f"{max(for_range, for_rough_colony, for_rough_fixes):.2g}")
+    for_rough_fixes = RADIUS_MARGIN * np.median(positions.slack_km) / SLACK_ERRORS
+    radius_km = max(for_range, for_rough_fixes)
+    ashore = positions[km.to_numpy() <= radius_km]
+    if not any(ashore[rows].rest() for rows in ashore.rows_by_animal()):
+        # No animal confirms the colony's position, so how near they come shows how rough it is.
+        nearest_km = km.groupby(positions.animal).min().median()
+        radius_km = max(radius_km, min(RADIUS_MARGIN * nearest_km, NEAR_SHARE * usual_km))
+    while (wider_km := OUTLYING_MARGIN * _outlying_nest_km(km.to_numpy(), positions, radius_km)) > radius_km:
+        radius_km = wider_km
+    return float(f"{radius_km:.2g}")
+
+
+def _outlying_nest_km(km: np.ndarray, positions: Positions, radius_km: float) -> float:
+    """The farthest that any animal rests just outside a radius, which would join all its trips into one."""
+    nests_km = [0.0]
+    for rows in positions.rows_by_animal():
+        near = km[rows] <= TRIP_RADII * radius_km
+        passes_by = np.count_nonzero(km[rows] <= radius_km) < PASSING_SHARE * near.sum()
+        if passes_by and near.sum() >= FEWEST_NEST_FIXES and positions[rows][near].rest():
+            nests_km.append(float(np.median(km[rows][near])))
+    return max(nests_km)
 
 
 def _brief_and_usual_days(fixes: pd.DataFrame, km: pd.Series, radius_km: float) -> tuple[float, float]:

@@ -3,11 +3,22 @@
 import numpy as np
 import pandas as pd
 
-from haulout.inference.reading.columns import BANDS, DEPLOYMENTS, Roles, candidates, free_headings, plain, rivals
+from haulout.inference.reading.columns import (
+    BANDS,
+    DEPLOYMENTS,
+    LAST_RESORTS,
+    PLAIN_IDS,
+    Roles,
+    candidates,
+    free_headings,
+    plain,
+    rivals,
+)
 from haulout.inference.reading.values.cells import labels
 from haulout.landscapes.sphere import distance_km
 
-FEWEST_ROWS_PER_NAME = 1.5  # A column with fewer rows to each of its values numbers the rows.
+FEWEST_ROWS_PER_NAME = 1.5  # A column with fewer rows to each of its values numbers the rows,
+FEWEST_ROW_NUMBERS = 10  # if it has more values than this.
 
 # Two animals under one name give a path that zigzags between them. Two tags on one animal give no longer a path
 # together than apart, and tags that are worn one after another add only one jump each.
@@ -21,14 +32,14 @@ def choose_animal_column(table: pd.DataFrame, roles: Roles, fixes: pd.DataFrame,
         [labels(table[heading]).rename(heading) for heading in tier]
         for tier in candidates("animal", free_headings(table, roles))
     ]
-    columns = [column for tier in tiers for column in tier if not _numbers_rows(column[fixes.index])]
+    columns = [column for tier in tiers for column in tier if _may_name_animals(column[fixes.index])]
     if not columns:
-        return tiers[0][0] if tiers else None
-
+        return None
     for tier in tiers:
         believed = [column for column in tier if _is_believed(column, columns, fixes)]
         if believed:
-            return _with_unbanded(agreed_column(believed, source), columns)
+            chosen = agreed_column(believed, source)
+            return _names_of_banded(chosen, columns) if _is_among(chosen, BANDS) else chosen
     raise rivals("animal", columns[0], columns[1], source)
 
 
@@ -36,7 +47,7 @@ def agreed_column(columns: list[pd.Series], source: str) -> pd.Series:
     """The first of several columns that are equally likely to name the animals, if all group the rows alike."""
     first, *others = columns
     for other in others:
-        if (first.factorize()[0] != other.factorize()[0]).any():
+        if not _group_rows_alike(first, other):
             raise rivals("animal", first, other, source)
     return first
 
@@ -55,8 +66,18 @@ def in_two_places(names: pd.Series, others: pd.Series, fixes: pd.DataFrame) -> l
     return list(together.index[longer & alternates])
 
 
-def _numbers_rows(column: pd.Series) -> bool:
-    return column.count() < FEWEST_ROWS_PER_NAME * max(column.nunique(), 1)
+def _is_among(column: pd.Series, *tiers: str) -> bool:
+    return plain(column.name) in " ".join(tiers).split()
+
+
+def _group_rows_alike(first: pd.Series, second: pd.Series) -> bool:
+    return bool((first.factorize()[0] == second.factorize()[0]).all())
+
+
+def _may_name_animals(column: pd.Series) -> bool:
+    names = column.nunique()
+    numbers_rows = names > FEWEST_ROW_NUMBERS and column.count() < FEWEST_ROWS_PER_NAME * names
+    return not numbers_rows and (names > 1 or not _is_among(column, LAST_RESORTS))
 
 
 def _is_believed(column: pd.Series, columns: list[pd.Series], fixes: pd.DataFrame) -> bool:
@@ -64,20 +85,19 @@ def _is_believed(column: pd.Series, columns: list[pd.Series], fixes: pd.DataFram
     others = [other for other in columns if other is not column]
     if len(others) == len(columns):
         return False
-    # A deployment is one tag on one animal, so one number for several tags counts something else.
-    is_constant_deployment = plain(column.name) in DEPLOYMENTS.split() and column.nunique() == 1
-    if is_constant_deployment and any(other.nunique() > 1 for other in others):
+    # One band or deployment number for several tags is something else, such as the kind of band.
+    if _is_among(column, BANDS, DEPLOYMENTS) and column.nunique() == 1 and any(other.nunique() > 1 for other in others):
         return False
     return not any(in_two_places(column, other, fixes) for other in others)
 
 
-def _with_unbanded(chosen: pd.Series, columns: list[pd.Series]) -> pd.Series:
-    """An animal that has no band goes by its name in the next likeliest column."""
-    if plain(chosen.name) in BANDS.split():
-        position = [column.name for column in columns].index(chosen.name)
-        for column in columns[position + 1 :]:
-            chosen = chosen.fillna(column)
-    return chosen
+def _names_of_banded(bands: pd.Series, columns: list[pd.Series]) -> pd.Series:
+    """An animal with no band goes by its name in the next likeliest column. So do all, if an id says the same."""
+    later = columns[[column.name for column in columns].index(bands.name) + 1 :]
+    for column in later:
+        bands = bands.fillna(column)
+    ids = [column for column in later if _is_among(column, PLAIN_IDS) and _group_rows_alike(bands, column)]
+    return ids[0] if ids else bands
 
 
 def _moves(rows: pd.DataFrame, track: list[str]) -> pd.DataFrame:

@@ -12,16 +12,17 @@ from haulout.inference.reading.vendors import EXPORTS, VENDOR_NAMES
 Roles = dict[str, pd.Series]  # the column that fills each role
 
 # The `plain` headings that may name animals, by how surely each stays with one animal for life.
-INDIVIDUALS = "animalid birdid sealid individualid animal individual animalname"
-NAMES_OF_ANYTHING = "id ref seal bird indiv ind"
+INDIVIDUALS = "animalid birdid sealid individualid animal individual animalname birdno sealno animalno"
 BANDS = "band bandid bandno bandnumber ring ringid ringno ringnumber"
+PLAIN_IDS = "id ref seal bird indiv ind"
 DEPLOYMENTS = "deployid deploymentid trackid"
-TAGS = "taglocalidentifier tagid ptt tag deviceid platformid platformidno"
+TAGS = "taglocalidentifier tagid tagno tagnumber ptt pttid tag deviceid logger loggerid platformid platformidno"
+LAST_RESORTS = "name"
 
 # For each role, `plain` headings in tiers from the most to the least specific. The first tier present wins, except
 # that the animal is chosen on evidence.
 NAMES = {
-    "animal": [INDIVIDUALS, NAMES_OF_ANYTHING, BANDS, DEPLOYMENTS, TAGS],
+    "animal": [INDIVIDUALS, BANDS, PLAIN_IDS, DEPLOYMENTS, TAGS, LAST_RESORTS],
     "trip": ["tripid"],
     "lon": ["lon long lng longitude decimallongitude gpslongitude", "lon1 long1 longitude1", "x xm easting eastingm"],
     "lat": ["lat latitude decimallatitude gpslatitude", "lat1 latsol1 latitude1", "y ym northing northingm"],

@@ -23,6 +23,7 @@ from haulout.support.findings import Finding
 from haulout.support.settings import listed
 
 MOST_REPEATED_SHARE = 0.5  # A table that repeats more of another's fixes is a second version of it, perhaps cleaned.
+SAME_DECIMALS = 5  # of a degree. A copy in another coordinate system agrees to this many.
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,8 @@ def read_fixes(sources: TrackSource, options: ReadingOptions) -> tuple[pd.DataFr
         How the files were understood.
     """
     read, left_out = _read_sources(listed(sources), options)
+    if len(read) > 1:
+        _refuse_versions(read)
     fixes = _joined(read)
     select(fixes, options, [table.headings for table in read.values()])
     _leave_out_duplicates(fixes)
@@ -87,9 +90,7 @@ def _read_sources(sources: list[object], options: ReadingOptions) -> tuple[dict[
         # If none seems to hold tracks, the longest is tried all the same, so that the error can say what it lacks.
         names = [name for name, table in tables.items() if holds_tracks(table, options)]
         names = names or [max(tables, key=lambda name: len(tables[name]))]
-        in_file = {Origin(file, name): interpret(tables[name], f"{label}:{name}", options) for name in names}
-        _refuse_versions(in_file, label)
-        read |= in_file
+        read |= {Origin(file, name): interpret(tables[name], f"{label}:{name}", options) for name in names}
         left_out += [Origin(file, name) for name in tables if name not in names]
     return read, left_out
 
@@ -102,14 +103,28 @@ def _short_names(sources: list[object]) -> list[str]:
     return ["/".join(path.parts[shared:]) if path else f"table {number}" for number, path in enumerate(paths, start=1)]
 
 
-def _refuse_versions(tables: dict[Origin, Interpreted], label: str) -> None:
-    """A file may hold raw fixes and also cleaned ones, and only its owner knows which are wanted."""
-    located = [table.fixes.loc[usable(table.fixes), ["time", "lon", "lat"]] for table in tables.values()]
-    fixes = pd.concat([rows.drop_duplicates() for rows in located], keys=[origin.table for origin in tables])
-    shares = fixes.duplicated(keep=False).groupby(level=0).mean()
+def _refuse_versions(read: dict[Origin, Interpreted]) -> None:
+    """Raw fixes may lie beside a cleaned copy, or a download beside a later one, and only one is wanted.
+
+    Files that name their animals are spared, since fixes that they repeat are left out as duplicates.
+    """
+    keys = {}
+    for origin, table in read.items():
+        fixes = table.fixes[usable(table.fixes)]
+        if "animal_id" not in fixes:
+            keys[str(origin)] = fixes[["time", "lon", "lat"]].round({"lon": SAME_DECIMALS, "lat": SAME_DECIMALS})
+        elif origin.table:
+            keys[str(origin)] = fixes[["time", "animal_id"]].assign(file=origin.file)
+    if len(keys) < 2:
+        return
+    repeated = pd.concat({name: rows.drop_duplicates() for name, rows in keys.items()}).duplicated(keep=False)
+    shares = repeated.groupby(level=0).mean()
     if shares.max() > MOST_REPEATED_SHARE:
-        names = " and ".join(f"'{name}'" for name in shares.nlargest(2).index)
-        raise HauloutError(f"{label}: {names} hold the same fixes. Name each table to be read, as FILE:NAME.")
+        first, second = shares.nlargest(2).index
+        raise HauloutError(
+            f"{first} and {second} hold the same fixes. Give only one of them; a sheet, layer or zip member is given "
+            "as FILE:NAME."
+        )
 
 
 def _joined(read: dict[Origin, Interpreted]) -> pd.DataFrame:

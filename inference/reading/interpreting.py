@@ -1,5 +1,6 @@
 """One table, in whatever layout, as fixes."""
 
+import re
 from dataclasses import dataclass
 
 import pandas as pd
@@ -9,7 +10,7 @@ from haulout.inference.reading import reasons
 from haulout.inference.reading.animals import choose_animal_column
 from haulout.inference.reading.columns import STANDARD, Roles, candidates, match_columns
 from haulout.inference.reading.reasons import leave_out, usable
-from haulout.inference.reading.values.cells import labels, refuse, refuse_unread, typed
+from haulout.inference.reading.values.cells import labels, numbers, refuse, refuse_unread, typed
 from haulout.inference.reading.values.flags import leave_out_flagged
 from haulout.inference.reading.values.positions import (
     degrees,
@@ -24,6 +25,7 @@ from haulout.options.groups import ReadingOptions
 
 MOST_UNNAMED_SHARE = 0.8  # With more rows unnamed, each name was probably written only on its animal's first row.
 MOST_SHARED_TIMES = 0.4  # With a larger share of repeated times, the clock or the animal is probably in another column.
+MOST_NUMBERED_ANIMALS = 50  # A longer table with a number for each row is a track.
 HEADINGS_SHOWN = 12  # in an error, to keep it to a line or two
 
 ASHORE_TRIP_ID = "-1"  # track2KBA's mark for time ashore
@@ -49,8 +51,15 @@ def holds_tracks(table: pd.DataFrame, options: ReadingOptions) -> bool:
 
     has_positions = has_points(table) or (headings("lon") and headings("lat"))
     animals = headings("animal")
-    lists_animals = animals and all(table[heading].is_unique for heading in animals)
-    return bool(has_positions and any(headings(role) for role in TIME_ROLES) and not lists_animals)
+    lists_animals = animals and all(_lists_animals(table[heading]) for heading in animals)
+    # A time under an unknown heading counts, so that the user is asked to name it.
+    has_times = any(map(headings, TIME_ROLES)) or re.search(r"\d:\d\d", table.head().to_csv())
+    return bool(has_positions and has_times and not lists_animals)
+
+
+def _lists_animals(names: pd.Series) -> bool:
+    """Whether each row has a name of its own, and those are not just the numbers of many rows."""
+    return names.is_unique and (len(names) <= MOST_NUMBERED_ANIMALS or numbers(names).isna().any())
 
 
 def interpret(table: pd.DataFrame, name: str, options: ReadingOptions) -> Interpreted:
@@ -142,9 +151,11 @@ def _other_columns(fixes: pd.DataFrame, table: pd.DataFrame, roles: Roles) -> pd
     consumed = {column.name for role, column in roles.items() if role not in CARRIED_ROLES}
     # The words in a row of notes or totals must not turn a column of numbers into text.
     is_fix = fixes["reason"] != reasons.NOT_A_FIX
+    # Where positions have decimal points, the comma in 1,200 parts the thousands.
+    has_decimal_points = "." in str(roles["lat"].dropna().head().tolist())
     columns = {}
     for heading in table.columns:
         if heading not in consumed and str(heading).strip() and table[heading].notna().any():
             name = f"{heading}_original" if heading in STANDARD else str(heading)
-            columns[name] = typed(table[heading][is_fix])
+            columns[name] = typed(table[heading][is_fix], has_decimal_points)
     return pd.DataFrame(columns, fixes.index)

@@ -23,6 +23,7 @@ TOO_FEW_FIXES = "animal has too few fixes"
 SAME_TIME = "same time as a better fix"
 TOO_FAST = "too fast"
 CLOCK_JUMP = "clock jumped back by 1,024 weeks"
+CLOCK_RESET = "clock was reset"
 
 # Given in finding the deployments.
 OTHER_COLONY = "animal lives elsewhere"
@@ -44,7 +45,8 @@ def usable(fixes: pd.DataFrame) -> pd.Series:
 def leave_out(fixes: pd.DataFrame, rows: pd.Series, reason: str) -> None:
     """Give a reason to those of the marked rows that have none yet."""
     marked = rows.reindex(fixes.index, fill_value=False)
-    fixes.loc[marked & usable(fixes), "reason"] = reason
+    if marked.any():
+        fixes.loc[marked & usable(fixes), "reason"] = reason
 
 
 def audit(fixes: pd.DataFrame) -> pd.DataFrame:

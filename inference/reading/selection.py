@@ -7,6 +7,7 @@ may be open at either. A date stands for the whole of its year, month, day or mi
 import datetime
 import re
 from collections.abc import Mapping
+from itertools import product
 
 import pandas as pd
 
@@ -37,9 +38,19 @@ def select(fixes: pd.DataFrame, options: ReadingOptions, headings: list[Mapping[
     """Leave out the rows that are not wanted. `headings` gives each table's heading for each role."""
     for name, wanted in (options.where or {}).items():
         column = _find_column(fixes, name, headings).rename(name)
-        matches = [_matches(column, value, options.date_order) for value in _values(wanted, column)]
+        matches = {value: _matches(column, value, options.date_order) for value in _values(wanted, column)}
+        _refuse_halves_of_a_range(matches, name)
         # This overrules any other reason, so that the counts of those describe the rows that were selected.
-        fixes.loc[~pd.DataFrame(dict(enumerate(matches)), fixes.index).any(axis=1), "reason"] = reasons.NOT_SELECTED
+        fixes.loc[~pd.DataFrame(matches, fixes.index).any(axis=1), "reason"] = reasons.NOT_SELECTED
+
+
+def _refuse_halves_of_a_range(matches: dict[str, pd.Series], name: str) -> None:
+    """A row needs to match only one value of a list, so 200.. together with ..300 would keep every row."""
+    lows = [value for value in matches if value.endswith(RANGE)]
+    highs = [value for value in matches if value.startswith(RANGE)]
+    for low, high in product(lows, highs):
+        if (matches[low] & matches[high]).any():
+            raise HauloutError(f"Write {low} and {high} as one range: {name}={low}{high.removeprefix(RANGE)}.")
 
 
 def _find_column(fixes: pd.DataFrame, name: str, headings: list[Mapping[str, str]]) -> pd.Series:

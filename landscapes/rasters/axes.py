@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 X_WORDS = {"x", "lon", "long", "longitude", "degrees_east", "degree_east", "degrees_e", "projection_x_coordinate"}
 Y_WORDS = {"y", "lat", "latitude", "degrees_north", "degree_north", "degrees_n", "projection_y_coordinate"}
 TIME_WORDS = {"t", "time", "valid_time", "date", "month", "dayofyear"}
-DEPTH_WORDS = {"depth", "deptht", "depthu", "depthv", "zlev", "lev", "z", "st_ocean"}
+DEPTH_WORDS = {"depth", "deptht", "depthu", "depthv", "zlev", "lev", "z", "st_ocean", "down"}
 PRESSURE_UNITS = {"pa", "hpa", "mb", "mbar", "millibar", "millibars"}  # The least of these is the top of the sky.
 
 
@@ -26,7 +26,7 @@ def as_time_y_x(array: xarray.DataArray, label: str, depth: float | None = None)
     if levels := _find_depth_axis(array):
         array = array.isel({levels: _nearest_level(array[levels], depth)}, drop=True)
     elif depth:
-        raise HauloutError(f"{label}: it has only one level, so depth={depth:g} would change nothing.")
+        raise HauloutError(f"{label}: it has only one level, so it cannot give depth={depth:g}. Set depth=0 to use it.")
     x = _find_space_axis(array, X_WORDS)
     y = _find_space_axis(array, Y_WORDS)
     time = _find_time_axis(array)
@@ -82,7 +82,12 @@ def _is_axis(coordinate: xarray.DataArray) -> bool:
 
 def _find_depth_axis(array: xarray.DataArray) -> Hashable | None:
     name = _find_space_axis(array, DEPTH_WORDS)
-    if name is None or array.sizes[name] == 1 or _words(array[name]) & PRESSURE_UNITS:
+    if (
+        name is None
+        or array.sizes[name] == 1
+        or array[name].dtype.kind not in "fiu"
+        or _words(array[name]) & PRESSURE_UNITS
+    ):
         return None
     return name
 
@@ -115,5 +120,5 @@ def _is_time(coordinate: xarray.DataArray) -> bool:
 
 def _words(coordinate: xarray.DataArray) -> set[str]:
     """What a coordinate says about itself, in lower case."""
-    attributes = [coordinate.attrs.get(key, "") for key in ("axis", "units", "standard_name")]
+    attributes = [coordinate.attrs.get(key, "") for key in ("axis", "units", "standard_name", "positive")]
     return {str(word).lower() for word in (coordinate.name, *attributes)}

@@ -32,7 +32,12 @@ YEAR_TOLERANCE_DAYS = 2  # A climatology may miss a year's length by this, or by
 GAP_IN_SLICES = 1.5  # times the usual length
 GAP_DAYS = 3.5  # so that a daily series may miss a day or two
 
-_DATE_IN_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_.]?(0[1-9]|1[0-2])(?:[-_.]?([0-3]\d))?(?!\d)")
+_DATE_IN_NAME = re.compile(
+    r"""(?<!\d) ((?:19|20)\d\d) [-_.]? (0[1-9]|1[0-2])
+    (?: [-_.]? (0[1-9]|[12]\d|3[01]) (?:\d\d){0,3} (?!\d)  # a day, and perhaps its time
+      | (?![0-9A-Za-z]) )                                   # or just the month""",
+    re.VERBOSE,
+)
 
 
 @dataclass(frozen=True)

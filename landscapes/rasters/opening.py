@@ -28,10 +28,9 @@ def open_raster(layer: Layer, grid: Grid, days: tuple[float, float] | None) -> R
     sources = _sources(layer)
     label = source_label(sources[0])
     opened = [open_variable(source, layer.variable) for source in sources]
-    arrays = [
-        dated_by_name(as_time_y_x(array, label, layer.depth), source)
-        for source, (array, _) in zip(sources, opened, strict=True)
-    ]
+    arrays = [as_time_y_x(array, label, layer.depth) for array, _ in opened]
+    if len(arrays) > 1:
+        arrays = list(map(dated_by_name, arrays, sources))
     _, file_attributes = opened[0]
     if not all(_same_grid(array, arrays[0]) for array in arrays):
         raise HauloutError(f"{label}: the files of one series must share one grid.")

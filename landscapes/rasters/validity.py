@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,15 +16,15 @@ LARGEST_VALUE = 1e19  # Anything larger is fill: NetCDF leaves 9.97e36 in unwrit
 TOLERANCE = 1e-6  # relative: a value at a limit, or a flag, must stay one when rounded to single precision
 MOST_FLAGS = 16  # More distinct values than this outside a valid range are measurements, not flags.
 MOST_INVALID_SHARE = 0.05  # A product marks few of its own measurements as invalid.
+CLASSES = range(100)  # Flags among these are the classes of a map, such as land and sea, and not marks of no data.
+USUAL_SCALES = (1, 0.01, 0.004)  # Floats that were unpacked may keep their packed flags: 251 for 2.51, or for 1.004.
 
 
 def valid_values(values: np.ndarray, array: xarray.DataArray, label: str) -> np.ndarray:
     """Some of an array's unpacked values, with NaN for those that its attributes or its format rule out."""
     written = np.abs(values) < LARGEST_VALUE
-    written &= ~_is_among(values, _default_fill(array), array)
-    flagged = _is_among(values, array.attrs.get("flag_values", []), array)
-    if not flagged[written].all():  # If all are, it is a map of classes, such as land and sea.
-        written &= ~flagged
+    for code in [*_default_fill(array), *_flags(array)]:
+        written &= ~np.isclose(values, code, rtol=TOLERANCE, atol=0)
 
     limits = array.attrs.get("valid_range", [array.attrs.get("valid_min"), array.attrs.get("valid_max")])
     low = -np.inf if limits[0] is None else _unpacked(limits[0], array)
@@ -42,26 +43,32 @@ def _range_is_stale(values: np.ndarray, in_range: np.ndarray, limits: list[float
     stated = [limit for limit in limits if limit is not None]
     if _stored_type(array).kind != "f" or in_range.all() or any(limit % 1 for limit in stated):
         return False
-    suspect = any(map(_is_integer, stated)) or 1 - in_range.mean() > MOST_INVALID_SHARE
+    is_packed_pair = len(stated) == 2 and all(map(_is_integer, stated))
+    suspect = is_packed_pair or 1 - in_range.mean() > MOST_INVALID_SHARE
     return suspect and len(np.unique(values[~in_range])) > MOST_FLAGS
 
 
-def _default_fill(array: xarray.DataArray) -> list[int]:
+def _default_fill(array: xarray.DataArray) -> list[float]:
     """What NetCDF leaves in the unwritten cells of integers that declare no fill. Single bytes have no default."""
     import netCDF4
 
     stored = _stored_type(array)
     if stored.kind not in "iu" or stored.itemsize == 1 or "_FillValue" in array.encoding:
         return []
-    return [int(netCDF4.default_fillvals[f"{stored.kind}{stored.itemsize}"])]
+    return [_unpacked(int(netCDF4.default_fillvals[f"{stored.kind}{stored.itemsize}"]), array)]
 
 
-def _is_among(values: np.ndarray, codes: object, array: xarray.DataArray) -> np.ndarray:
-    found = np.zeros(values.shape, bool)
-    for code in np.atleast_1d(np.asarray(codes)):
-        if not isinstance(code, str):
-            found |= np.isclose(values, _unpacked(code, array), rtol=TOLERANCE, atol=0)
-    return found
+def _flags(array: xarray.DataArray) -> list[float]:
+    """The unpacked values that mark land, coast, missing days and the like."""
+    stated = array.attrs.get("flag_values", [])
+    codes = np.array(re.findall(r"-?[\d.]+", stated) if isinstance(stated, str) else stated, float, ndmin=1)
+    stored = _stored_type(array)
+    if str(array.encoding.get("_Unsigned")).lower() == "true":
+        codes %= 256**stored.itemsize
+    codes = codes[~np.isin(codes, CLASSES)]
+    if stored.kind == "f" and "scale_factor" not in array.encoding:
+        return [code * scale for code in codes for scale in (USUAL_SCALES if code in range(256) else [1])]
+    return [code if code % 1 else _unpacked(int(code), array) for code in codes]
 
 
 def _unpacked(number: float, array: xarray.DataArray) -> float:

@@ -20,9 +20,8 @@ MESH_COLUMNS = 721
 MESH_ROWS = 181
 
 HOLE = -1  # a column or row that the raster lacks
-LATTICE_TOLERANCE = 0.02  # of a cell, for coordinates that were rounded or kept in single precision
-COARSE_RUN = 8  # This many equal wide steps in a row are coarser cells, not holes.
-MOST_LATTICE_CELLS = 1_000_000  # along one axis. A finer lattice fits any coordinates by chance.
+ALIKE_FACTOR = 1.5  # Steps along an axis that differ by less than this are of one size.
+MOST_FILLED_CELLS = 1_000_000  # along one axis. With more, its least step is a slip, and not the size of its cells.
 
 
 @dataclass(frozen=True)
@@ -45,22 +44,24 @@ def find_window(x: np.ndarray, y: np.ndarray, crs: pyproj.CRS | None, grid: Grid
 
 def _without_holes(axis: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The indices and values of an axis. One that skips cells, as a gridded table does, gets them back as `HOLE`s."""
-    as_it_is = np.arange(len(axis)), axis
-    steps = np.diff(np.sort(axis))
-    if not len(steps) or not 0 < np.ptp(axis) < MOST_LATTICE_CELLS * steps.min():
-        return as_it_is
-    cell = steps[steps < 1.5 * steps.min()].mean()
-    cells = np.rint(steps / cell)
-    wide = cells > 1
-    on_lattice = np.abs(steps / cell - cells).max() <= LATTICE_TOLERANCE * cells.max() ** 0.5
-    repeats_wide_step = np.append(False, wide[1:] & (np.diff(cells) == 0))
-    has_coarse_cells = np.convolve(repeats_wide_step, np.ones(COARSE_RUN)).max() >= COARSE_RUN
-    if not (wide.any() and on_lattice) or has_coarse_cells:
-        return as_it_is
-    places = np.append(0, np.cumsum(cells)).astype(int)
+    order = np.argsort(axis)
+    steps = np.diff(axis[order])
+    if len(steps) < 2 or np.ptp(axis) >= MOST_FILLED_CELLS * steps.min() or _has_no_holes(steps):
+        return np.arange(len(axis)), axis
+    cell = steps[steps < ALIKE_FACTOR * steps.min()].mean()
+    places = np.append(0, np.cumsum(np.maximum(np.rint(steps / cell), 1))).astype(int)
     indices = np.full(places[-1] + 1, HOLE)
-    indices[places] = np.argsort(axis)
-    return indices, np.linspace(axis.min(), axis.max(), len(indices))
+    indices[places] = order
+    return indices, np.interp(np.arange(len(indices)), places, axis[order])
+
+
+def _has_no_holes(steps: np.ndarray) -> bool:
+    """Whether an axis keeps its step, changes it smoothly, or has bands that grow coarser away from its finest."""
+    changes = np.diff(np.log(steps))
+    jumps = np.abs(changes) > np.log(ALIKE_FACTOR)
+    has_lone_step = (np.append(True, jumps) & np.append(jumps, True)).any()
+    coarsens_outwards = (np.diff(np.sign(changes[jumps])) >= 0).all()
+    return bool(coarsens_outwards and not has_lone_step)
 
 
 def _window(x: np.ndarray, y: np.ndarray, crs: pyproj.CRS | None, grid: Grid) -> Window:

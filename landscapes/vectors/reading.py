@@ -103,11 +103,19 @@ def _part_in_degrees(
         x, y = shapely.get_coordinates(ring).T
         lon, lat = to_degrees.transform(x, y)
         areas.append(inside_ring(lon, lat, projected, label))
-    # Later rings should be holes, but some programs list further patches there, or put the outer ring last.
-    whole, *others = sorted(areas, key=shapely.area, reverse=True)
-    if not others:
-        return whole
-    shapely.prepare(whole)
-    is_hole = shapely.contains(whole, shapely.point_on_surface(others))
-    with_holes = shapely.difference(whole, shapely.union_all(np.compress(is_hole, others)))
-    return shapely.union_all([with_holes, *np.compress(~is_hole, others)])
+    return areas[0] if len(areas) == 1 else _nested(np.array(areas))
+
+
+def _nested(areas: np.ndarray) -> shapely.Geometry:
+    """The area of a polygon's rings. Some programs list further patches among its holes, or its outer ring last.
+
+    So a ring is a hole if it lies inside an odd number of larger ones.
+    """
+    outer, inner = shapely.STRtree(shapely.point_on_surface(areas)).query(areas, predicate="contains")
+    sizes = shapely.area(areas)
+    depths = np.bincount(inner[sizes[outer] > sizes[inner]], minlength=len(areas))
+    whole = shapely.Polygon()
+    for depth in np.unique(depths):
+        combine = shapely.difference if depth % 2 else shapely.union
+        whole = combine(whole, shapely.union_all(areas[depths == depth]))
+    return whole

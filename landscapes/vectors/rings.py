@@ -15,8 +15,7 @@ SEAM_TOLERANCE = 1e-3  # in degrees, for the rounding in a file
 POLE_LAT = 89.9  # An edge beyond this latitude only closes a ring along a pole, so it may be of any length.
 SURE_HOP_DEGREES = 270  # An edge this long is at least three times shorter as a hop. From 180° to here is unclear.
 NEAR_SEAM_DEGREES = 360 - SURE_HOP_DEGREES  # as far from the seam as a sure hop can land
-SLIVER_DEGREES = 2  # A ring across the seam is a sliver if it is no wider than this,
-SLIVER_SHAPE = 4  # and this many times as tall.
+SLIVER_DEGREES = 2  # A ring across the seam is a sliver if it is no wider than this, and taller than it is wide.
 
 
 def inside_ring(lon: np.ndarray, lat: np.ndarray, projected: bool, label: str) -> shapely.Geometry:
@@ -55,7 +54,7 @@ def _crosses_seam(lon: np.ndarray, lat: np.ndarray, label: str) -> bool:
         hops = True
         # A band round the globe is often drawn from -179.99 to 179.99, which as a hop would be a sliver.
         width = np.ptp(np.unwrap(lon, period=360))
-        is_sliver = width <= SLIVER_DEGREES and np.ptp(lat) > SLIVER_SHAPE * width
+        is_sliver = width <= SLIVER_DEGREES and np.ptp(lat) > width
         unclear = is_sliver or bool(np.any(free_spans < SURE_HOP_DEGREES))
     else:
         # A wide box drawn from the seam has such edges too, but no vertices close to both sides of it.

@@ -96,17 +96,22 @@ def _feature_names(frame: geopandas.GeoDataFrame, name_column: str | int | None)
 
 def _likely_name_columns(frame: geopandas.GeoDataFrame, columns: list[str]) -> list[str]:
     """The columns that may hold names, the likeliest first."""
-    names = {column: [_text(label) for label in frame[column]] for column in columns}
-    unique = [column for column in columns if len(set(names[column])) == len(frame)]
-    naming = [column for column in columns if re.search("(?i)name|label|title", str(column)) and any(names[column])]
-    zone = [column for column in columns if str(column).lower() == "zone"]
-    # A column called ZONE often holds the kind of zone, so it comes before the names only if it tells all apart.
+    cells = {column: {_text(label) for label in frame[column]} for column in columns}
+    unique = [column for column in columns if len(cells[column]) == len(frame)]
+    worded = [column for column in columns if any(re.search(r"[^\W\d]", cell) for cell in cells[column])]
+
+    def headed(pattern: str, among: list[str]) -> list[str]:
+        return [column for column in among if re.search(pattern, str(column), re.IGNORECASE)]
+
+    # A column called ZONE often holds the kind of zone, so it gives way to words that tell more features apart.
+    zone = headed("^zone$", columns)
+    zone_or_finer = sorted([*zone, *worded], key=lambda column: -len(cells[column])) if zone else []
     return [
-        *(column for column in naming if str(column).lower() == "name"),
-        *(column for column in [*zone, *naming] if column in unique),
-        *(column for column in naming if "name" in str(column).lower()),
-        *(column for column in unique if re.search("(?i)site|area", str(column)) and frame[column].dtype.kind == "O"),
-        *zone,
+        *headed("^name$", columns),
+        *headed("^zone$", unique),
+        *headed("name|label|title", unique),
+        *zone_or_finer,
+        *headed("name", columns),
         *(column for column in unique if frame[column].dtype.kind in "Oi"),  # text or whole numbers
     ]
 

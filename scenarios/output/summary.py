@@ -79,8 +79,8 @@ def _with_portable_paths(value: object, folder: Path, may_be_path: bool = False)
             }
         case list():
             return [_with_portable_paths(item, folder, may_be_path) for item in value]
-        case str() if may_be_path and ("/" in value or "\\" in value or Path(split_source(value)[0]).is_file()):
-            return portable_path(Path(value).expanduser(), folder)
+        case str() if may_be_path and (Path(value).is_absolute() or Path(split_source(value)[0]).is_file()):
+            return portable_path(value, folder)
     return value
 
 

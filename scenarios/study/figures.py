@@ -53,8 +53,10 @@ def _raster_exposure(run: ColonyRun, zones: int, parts: ZoneParts) -> np.ndarray
 
 def _polygon_exposure(run: ColonyRun, zones: int, parts: ZoneParts) -> np.ndarray:
     """The same from the exact time in each part. The readings tell only how much of it fell on closed days."""
-    closed_days, pressed_days = np.split(run.zone_days[zones:].sum(axis=1), [len(parts.closed)])
-    readings = run.records.tallies.zone_exposure[zones : zones + len(parts.closed)]
+    closed = slice(zones, zones + len(parts.closed))
+    closed_days = run.zone_days[closed].sum(axis=1)
+    pressed_days = run.zone_days[closed.stop :].sum(axis=1)
+    readings = run.records.tallies.zone_exposure[closed]
     open_share = (readings["total"] - readings["closed"]) / np.maximum(readings["total"], 1)
     met = np.bincount(np.array(parts.pressed, int), pressed_days, zones + 1)
     removed = np.bincount(np.array(parts.closed, int), closed_days * (1 - open_share), zones + 1)
@@ -69,10 +71,9 @@ def season_days(runs: list[ColonyRun]) -> np.ndarray:
         area = run.simulator.area
         is_last = np.append(trips["trip"][1:] == 0, True)
         ends = (trips["departure"] + trips["steps"] * run.simulator.model.step)[is_last]
-        begun, ended = (
-            np.bincount((times - area.first_day).astype(int), minlength=len(area.months) + 1)[:-1].cumsum()
-            for times in (run.first_days, np.ceil(ends))
-        )
+        calendar = area.first_day + np.arange(len(area.months))
+        begun = np.searchsorted(np.sort(run.first_days), calendar + 1)
+        ended = np.searchsorted(np.sort(ends), calendar)
         days += run.weight * np.bincount(area.months, begun - ended, MONTHS)
     return days / sum(run.animals for run in runs)
 

@@ -18,7 +18,7 @@ from haulout.simulator.population.records import Columns
 from haulout.support.cache import source_stamp
 
 FINGERPRINT_DIGITS = 32
-READ_INTO_ARRAYS = {*PATH_KEYS, "layers"}  # These keys are hashed by what was read from them, not by a file's name.
+READ_INTO_ARRAYS = {*PATH_KEYS, "barred", "layers"}  # They are hashed by what was read, not by a file's name.
 
 
 class Store:

@@ -23,7 +23,7 @@ from haulout.support.settings import Settings, Table, listed, merged, read_toml,
 
 FORMAT = 1
 BASELINE = "baseline"
-PATH_KEYS = ("tracks", "zones", "land", "model", "pressure", "barred")  # Those whose values may name files.
+PATH_KEYS = ("tracks", "zones", "land", "model", "pressure")  # Their values may name files, as `barred` may.
 Measure = Literal["forage_share", "time_share", "forage_share_per_km2", "time_share_per_km2", "visit_share"]
 
 
@@ -161,7 +161,7 @@ def _laid_over(base: Table, change: Table) -> Table:
 
 def _resolved(values: Table, folder: Path) -> Table:
     """Paths made absolute, rasters made layers, and coefficients given their full names."""
-    resolved = values | {key: _absolute(values[key], folder) for key in PATH_KEYS if key in values and key != "barred"}
+    resolved = values | {key: _absolute(values[key], folder) for key in PATH_KEYS if key in values}
     if values.get("barred") is not None:
         resolved["barred"] = [_file_or_zone(source, folder) for source in listed(values["barred"])]
     if isinstance(values.get("layers"), dict):

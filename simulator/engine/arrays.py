@@ -144,9 +144,7 @@ class Tallies(NamedTuple):
     """What one thread's seals add up to."""
 
     steps_by_month: np.ndarray  # by (cell, month)
-    steps_by_state: (
-        np.ndarray
-    )  # by (cell, half, state). Each trip falls at random in one half, so one can test the other.
+    steps_by_state: np.ndarray  # by (cell, half, state). One half of the trips tests the areas of the other.
     zone_ticks: np.ndarray  # by (zone, state)
     zone_exposure: np.ndarray  # EXPOSURE, by zone
     occupancy: np.ndarray  # OCCUPANCY, by (zone, day)

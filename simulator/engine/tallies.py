@@ -50,7 +50,8 @@ def tally(movement: Movement, area: StudyArea, seals: Seals, tallies: Tallies, s
     cell = np.uint64(seal["counted_cell"])
     day = np.uint64(seal["counted_day"])
     tallies.steps_by_month[cell, area.months[day]] += 1
-    tallies.steps_by_state[cell, seal["key"] & np.uint64(1), seal["state"]] += 1
+    half = seal["key"] & np.uint64(1)  # at random, but the same on any number of threads
+    tallies.steps_by_state[cell, half, seal["state"]] += 1
     if seal["row"] < len(seals.tracks):
         position = seals.tracks[row, seal["steps"]]
         position["lon"] = seal["lon"]

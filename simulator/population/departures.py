@@ -223,7 +223,12 @@ def _mixed(model: Model, mix: dict[str, dict[str, float]]) -> np.ndarray:
 def _margin(model: Model, name: str, stated: dict[str, float]) -> tuple[np.ndarray, np.ndarray]:
     """The number of each trip's level of a covariate, and the share that is wanted of each level."""
     names, levels = np.unique([level_name(trip.traits[name]) for trip in model.trips], return_inverse=True)
-    shares = {level_name(level): share for level, share in stated.items()}
+    shares = {_spelt_like(level_name(level), names): share for level, share in stated.items()}
     check_names(f"value of {name}", shares, names)
     wanted = np.array([shares.get(level, 0) for level in names], float)
     return levels, wanted / wanted.sum()
+
+
+def _spelt_like(level: str, names: np.ndarray) -> str:
+    """A level as a column of numbers has it, in which 3.0 is 3 and true is 1."""
+    return level if level in names else {"true": "1", "false": "0"}.get(level, level.removesuffix(".0"))

@@ -15,6 +15,7 @@ from haulout.landscapes.sphere import arrival_bearing, course, destination, wrap
 from haulout.support.times import days_since_1970
 
 # Starting scales of error in km, east-west then north-south. All but GPS are then estimated from the data.
+# The classes are in the order of `QUALITIES`, whose codes number them.
 CLASS_ERRORS_KM = {
     GPS: (0.03, 0.03),
     "3": (0.3, 0.2),
@@ -36,8 +37,9 @@ LEAST_VARIANCE_KM2 = 1e-12  # Rounding could otherwise make a variance negative.
 
 def error_axes(fixes: pd.DataFrame) -> np.ndarray:
     """Each fix's stated standard error along its major and minor axes, in km."""
-    by_class = np.array(list(CLASS_ERRORS_KM.values()))[_class_codes(fixes)]
-    by_ellipse = np.hypot(fixes[["semi_major", "semi_minor"]].to_numpy() / ELLIPSE_SIGMAS, LEAST_ELLIPSE_ERROR_KM)
+    by_class = np.array(list(CLASS_ERRORS_KM.values())).take(_class_codes(fixes), axis=0)
+    semi_axes = np.column_stack([fixes["semi_major"], fixes["semi_minor"]])
+    by_ellipse = np.sqrt((semi_axes / ELLIPSE_SIGMAS) ** 2 + LEAST_ELLIPSE_ERROR_KM**2)
     return np.where(np.isnan(by_ellipse), by_class, by_ellipse)
 
 
@@ -126,7 +128,7 @@ class Unrolled:
 
 
 def _class_codes(fixes: pd.DataFrame) -> np.ndarray:
-    return pd.Categorical(fixes["quality"], list(CLASS_ERRORS_KM)).codes
+    return fixes["quality"].array.codes
 
 
 def _unroll(lon: np.ndarray, lat: np.ndarray, starts_track: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

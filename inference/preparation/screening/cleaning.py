@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from haulout.errors import HauloutError
+from haulout.inference.preparation.screening.clocks import leave_out_misdated
 from haulout.inference.preparation.screening.outliers import SPEED_MARGIN, Positions, reachable, speed_limit
 from haulout.inference.preparation.screening.sampling import Sampling
 from haulout.inference.reading import reasons
@@ -22,10 +23,6 @@ REGULAR_LIMIT_FACTOR = 3
 LONGEST_SPIKE = 3  # fixes
 
 SAME_STEP_SHARE = 1e-3  # Steps that differ by less than this differ only by rounding.
-
-# GPS counts weeks up to 1,024 and starts again, which puts an old receiver's dates back by that much.
-ROLLOVER_DAYS = 1024 * 7
-ROLLOVER_MARGIN_DAYS = 60  # Moved on by that, the misdated fixes come within this of the others.
 
 
 @dataclass(frozen=True)
@@ -52,7 +49,7 @@ class Cleaned:
 def clean(fixes: pd.DataFrame) -> Cleaned:
     """Leave out outliers, and animals with too few fixes, giving the reasons in `fixes`."""
     file = fixes["file"].iloc[0]
-    _leave_out_clock_jumps(fixes, file)
+    leave_out_misdated(fixes)
     kept = keep_animals_with_enough_fixes(fixes)
     positions = Positions.of(kept)
     sampling = Sampling.of(kept)
@@ -86,25 +83,6 @@ def _moment(fixes: pd.DataFrame) -> list[str]:
     """The columns that no two fixes should share. One of the file's own trips may start as the last one ends."""
     has_own_trips = "trip_id" in fixes and fixes["trip_id"].notna().all()
     return ["animal_id", "trip_id", "time"] if has_own_trips else ["animal_id", "time"]
-
-
-def _leave_out_clock_jumps(fixes: pd.DataFrame, file: str) -> None:
-    times = fixes.loc[usable(fixes), "time"]
-    animals = fixes.loc[times.index, "animal_id"]
-    rollover = pd.Timedelta(days=ROLLOVER_DAYS)
-    margin = pd.Timedelta(days=ROLLOVER_MARGIN_DAYS)
-    for animal in animals[times.diff() > rollover / 2].unique():
-        own = times[animals == animal]
-        early = own < own.iloc[0] + rollover / 2
-        moved = own[early] + rollover
-        if early.all() or moved.min() > own.max() + margin or moved.max() < own[~early].min() - margin:
-            continue
-        if (times < own.iloc[0] + rollover / 2).mean() > 0.5:
-            raise HauloutError(
-                f"{file}: the clock of '{animal}' jumps by 1,024 weeks, between {own[early].max():%Y-%m-%d} and "
-                f"{own[~early].min():%Y-%m-%d}. Correct the wrong dates, or keep the right ones with --where time=A..B."
-            )
-        leave_out(fixes, early, reasons.CLOCK_JUMP)
 
 
 def _plausible_speed_limit(positions: Positions, file: str) -> float:

@@ -14,11 +14,14 @@ from haulout.support.times import days_since_1970
 
 SLACK_ERRORS = 3  # A fix may be this many standard errors from the truth, so that much of a move is forgiven.
 NEST_KM = 0.2  # An idle animal and its fixes wander this far, beyond that slack.
+FEWEST_RESTING_FIXES = 3
 MINUTES_IN_DAY = 1440
 FAST_QUANTILE = 0.95  # of speeds: high enough to be travel, but below the outliers themselves
 FEWEST_SPEEDS = 20  # With fewer at sea, that quantile could be an outlier's.
 SPEED_MARGIN = 3  # The limit is this many times that speed, since it is meant to catch only gross errors.
 SLOWEST_LIMIT = 15 * 24  # A resident animal's own speeds would rule out its rare journeys.
+FLIGHT_SHARE = 0.002  # of all moves: less than any bird flies, and more than a tag spends in a car
+FASTEST_FLIGHT = 150 * 24  # Anything faster is an aircraft.
 NO_LIMIT = 1e12  # stands in for infinity, which would give NaN for two fixes at one time
 
 LOOK_BACK = 100  # The longest run of outliers that a chain can pass over. It keeps the search linear in the fixes.
@@ -56,6 +59,10 @@ class Positions:
     def km_from(self, row: int) -> np.ndarray:
         return distance_km(self.lon[row], self.lat[row], self.lon, self.lat)
 
+    def rest(self) -> bool:
+        """Whether these fixes of one animal are several, and most lie at one spot."""
+        return len(self.day) >= FEWEST_RESTING_FIXES and self.away_from_nest().mean() < 0.5
+
     def away_from_nest(self) -> np.ndarray:
         """Which fixes lie away from their animal's median place. One that is mostly idle has its nest there."""
         away = np.empty(len(self.day), bool)
@@ -73,12 +80,23 @@ def speed_limit(positions: Positions) -> float:
     if len(positions.day) <= 3:
         return np.inf
     # An outlier makes a move look fast, but not the longer one from the fix before it to the fix after it.
-    speeds = np.minimum(_speeds(positions, lag=1)[1:-1], _speeds(positions, lag=3))
+    single = _speeds(positions, lag=1)
+    speeds = np.minimum(single[1:-1], _speeds(positions, lag=3))
     if np.isnan(speeds).all():
         return np.inf
     at_sea = np.isfinite(speeds) & positions.away_from_nest()[1:-2]
-    speeds = speeds[at_sea] if at_sea.sum() >= FEWEST_SPEEDS else speeds[np.isfinite(speeds)]
-    return max(SPEED_MARGIN * float(np.quantile(speeds, FAST_QUANTILE)), SLOWEST_LIMIT)
+    fast = np.quantile(speeds[at_sea if at_sea.sum() >= FEWEST_SPEEDS else np.isfinite(speeds)], FAST_QUANTILE)
+    # Rough fixes could fake a flight, so only precise ones can show one.
+    flight = _flight_speed(np.where(positions.slack_km[1:] <= NEST_KM, single, np.nan), speeds)
+    return max(SPEED_MARGIN * float(fast), SPEED_MARGIN * flight, SLOWEST_LIMIT)
+
+
+def _flight_speed(single: np.ndarray, speeds: np.ndarray) -> float:
+    """A speed that is often kept up for three moves. A bird may fly only 1% of the time, and rest on the water."""
+    sustained = np.minimum(speeds, np.minimum(single[:-2], single[2:]))
+    sustained = np.sort(sustained[sustained < FASTEST_FLIGHT])
+    often = max(FEWEST_SPEEDS, int(FLIGHT_SHARE * len(sustained)))
+    return float(sustained[-often]) if len(sustained) > often else 0.0
 
 
 def reachable(positions: Positions, limit: float) -> np.ndarray:

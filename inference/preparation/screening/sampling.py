@@ -15,10 +15,10 @@ STEP_TOLERANCE_SECONDS = 61  # Times are often saved without their seconds.
 OWN_STEP_SHARE = 0.99  # With more of their intervals on it, fixes have a step of their own despite a few strays.
 SILENCE_CAP_QUANTILE = 0.98  # Longer intervals weigh no more than this one, so that a few cannot set the silence.
 
-# A burst counts as one fix. Fixes come in bursts if the brief intervals hold little of the time, between many pauses.
-BURST_SECONDS = 90
+# A burst counts as one fix. Fixes come in bursts if most intervals are brief, but hold little of the time.
+BURST_SECONDS = 330
 BURST_TIME_SHARE = 0.2
-LONGEST_BURST_SECONDS = 600  # on average. Longer runs of frequent fixes are trips, with the time between them cut out.
+LONGEST_BURST_SECONDS = 900  # on average. Longer runs of frequent fixes are trips, with the time between them cut out.
 FEWEST_PAUSES = 20
 
 # A tag keeps to a schedule if enough of its intervals are like those on both sides.
@@ -116,7 +116,7 @@ def _without_bursts(fixes: pd.DataFrame, intervals: pd.Series) -> pd.Series:
     brief = intervals <= BURST_SECONDS / DAY_SECONDS
     pauses = (~brief).sum()
     most_days = min(BURST_TIME_SHARE * intervals.sum(), pauses * LONGEST_BURST_SECONDS / DAY_SECONDS)
-    if pauses < FEWEST_PAUSES or not 0 < intervals[brief].sum() <= most_days:
+    if not FEWEST_PAUSES <= pauses <= brief.sum() or intervals[brief].sum() > most_days:
         return intervals
     starts = np.delete(np.arange(len(fixes)), intervals.index[brief])
     between = _intervals(fixes.filter(["animal_id", "trip_id", "time"]).iloc[starts])

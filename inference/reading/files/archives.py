@@ -11,7 +11,7 @@ from haulout.errors import check_count
 
 # For each tag, Wildlife Computers writes its fixes to PTT-Locations.csv. If Fastloc fixes have been solved, it writes
 # them all again with those to DEPLOYMENT-PTT-1-Locations.csv. Its other files repeat some fixes, or hold none.
-_LOCATIONS = re.compile(r"(?i)(?:(?:.+-)?(?P<solved_tag>\d+)-\d\d?|(?P<tag>.+))-Locations\.csv")
+_LOCATIONS = re.compile(r"(?i)(?:(?:.+-)?(?P<solved_tag>\d{5,})-[1-9]|(?P<tag>.+))-Locations\.csv")
 
 
 @contextmanager

@@ -69,14 +69,15 @@ def _from_file(path: Path, label: str) -> Tables:
 
 
 def _read_archive(path: Path) -> Tables:
-    """The tables in a zip file. A file that a fuller one supersedes is not read, and gives an empty table."""
+    """The tables in a zip file. A superseded file, or JSON that is not a map, gives an empty table."""
     tables: Tables = {}
     with archives.unpacked(path) as folder:
         files = [file for file in archives.members(folder) if file.suffix.lower() in (*READERS, *TEXT_SUFFIXES)]
         superseded = archives.superseded(files)
         for file in files:
             member = file.relative_to(folder).as_posix()
-            inside = {"": pd.DataFrame()} if file in superseded else _from_file(file, label=f"{path}:{member}")
+            is_skipped = file in superseded or (file.suffix == ".json" and b'"features"' not in file.read_bytes())
+            inside = {"": pd.DataFrame()} if is_skipped else _from_file(file, label=f"{path}:{member}")
             tables |= {member if len(inside) == 1 else f"{member}/{name}": table for name, table in inside.items()}
     return tables
 

@@ -1,5 +1,8 @@
 """The cells of a user's table as numbers or text."""
 
+from contextlib import suppress
+
+import numpy as np
 import pandas as pd
 
 from haulout.errors import HauloutError
@@ -7,6 +10,7 @@ from haulout.errors import HauloutError
 EMPTY = ["", "-", "--", "?", ".", "na", "n/a", "nan", "null"]  # the ways in which people write "no value"
 _NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
 _CODE = r"0\d+|\d{16,}|\d+[eE]\d+"  # As a number, each would lose its leading zeros, its last digits or its letter.
+_THOUSANDS = r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?"
 _GUARDED_FORMULA = r"^'([=+@-])"  # The apostrophe keeps a spreadsheet from running the text as a formula.
 
 
@@ -14,6 +18,9 @@ def numbers(column: pd.Series) -> pd.Series:
     """Numbers with a decimal point or comma; NaN where there is none."""
     if column.dtype.kind in "fiub":
         return column.astype(float)
+    with suppress(ValueError):  # Most columns are plain numbers throughout, which are read far faster.
+        values = column.astype("string").astype("float64[pyarrow]").astype(float)
+        return values.where(np.isfinite(values))
     text = column.astype("string").str.strip().str.replace(",", ".").str.replace("−", "-")
     is_number = text.str.fullmatch(_NUMBER).fillna(False)
     return text.where(is_number).astype("float64[pyarrow]").astype(float)
@@ -29,15 +36,17 @@ def labels(column: pd.Series) -> pd.Series:
     return pd.Series(text.array.take(codes, allow_fill=True), column.index)
 
 
-def typed(column: pd.Series) -> pd.Series:
+def typed(column: pd.Series, has_decimal_points: bool = False) -> pd.Series:
     """A user's column as numbers if every value is one, and otherwise, or if some are codes, as text."""
     if column.dtype.kind in "fb":
         return column.astype(float)
-    values = numbers(column)
-    has_text = labels(column[values.isna()]).notna().any()
-    if has_text or column.astype("string").str.strip().str.fullmatch(_CODE).any():
-        return labels(column)
-    return values
+    codes, distinct = column.factorize()  # Values often repeat, so each is read only once.
+    text = labels(pd.Series(distinct))
+    values = numbers(text)
+    if has_decimal_points:
+        values = values.mask(text.str.fullmatch(_THOUSANDS).fillna(False), numbers(text.str.replace(",", "")))
+    is_text = (values.isna() & text.notna()).any() or text.str.fullmatch(_CODE).any()
+    return pd.Series((text if is_text else values).array.take(codes, allow_fill=True), column.index)
 
 
 def refuse(cells: pd.Series, source: str, cause: str) -> None:

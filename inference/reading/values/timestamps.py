@@ -7,6 +7,7 @@ each spelling is converted only once, however many rows there are.
 import datetime
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -49,6 +50,10 @@ _UNLIKE_DEFAULTS = (datetime.datetime(1904, 1, 1), datetime.datetime(1908, 3, 3)
 
 def parse_timestamps(written: pd.Series, date_order: DateOrder | None, source: str) -> tuple[pd.Series, pd.Series]:
     """Local times, NaT where unreadable, and their offsets from UTC in hours, NaN where they state none."""
+    with suppress(pa.ArrowInvalid):  # Most files have plain ISO times, which Arrow reads far faster.
+        times = pa.array(written.astype("string"), pa.large_string()).cast(pa.timestamp("ms"))
+        local = pd.Series(times.to_numpy(zero_copy_only=False), written.index)
+        return local.where(local.dt.year.between(FIRST_YEAR + 1, LAST_YEAR - 1)), pd.Series(np.nan, written.index)
     text = pa.array(
         written.astype("string").str.replace(_NO_BREAK_SPACES, " ", regex=True).str.strip(), pa.large_string()
     )

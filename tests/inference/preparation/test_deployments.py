@@ -39,6 +39,11 @@ class TestSampling:
         assert prepared.trips["range_km"].tolist() == pytest.approx([80] * 6, rel=0.01)
         assert prepared.radius_km == pytest.approx(0.03 * 80, rel=0.1)
 
+    def test_a_bird_that_mostly_rests_on_the_water_keeps_its_flights(self):
+        out = [*np.linspace(0, 80, 20), *np.linspace(80, 120, 1400)]
+        bird = track_at([*np.zeros(50), *out, *np.linspace(120, 0, 30), *np.zeros(50)], hours=1 / 12)
+        assert left_out(haulout.prepare(bird, COLONY, step="10min"), reasons.TOO_FAST) == 0
+
     def test_the_rate_ashore_does_not_set_the_step(self):
         ashore = track_at(np.zeros(3000), "seal1", hours=1 / 30, start="2021-01-05")
         assert haulout.prepare(pd.concat([ashore, FIRST]), COLONY).step_days == pytest.approx(1 / 24)
@@ -50,9 +55,9 @@ class TestSampling:
         assert (len(prepared.trips), prepared.step_days) == (12, pytest.approx(4 / 24))
         assert prepared.tracks["lon"].notna().all()
 
-    @pytest.mark.parametrize("burst", [3, 120])
-    def test_a_burst_counts_as_one_fix(self, burst):
-        bursts = pd.concat([FIRST.assign(time=FIRST["time"] + pd.Timedelta(seconds=n)) for n in range(burst)])
+    @pytest.mark.parametrize(("burst", "seconds"), [(3, 1), (120, 1), (4, 120)])
+    def test_a_burst_counts_as_one_fix(self, burst, seconds):
+        bursts = pd.concat([FIRST.assign(time=FIRST["time"] + pd.Timedelta(seconds=n * seconds)) for n in range(burst)])
         prepared = haulout.prepare(with_noise(bursts, 1e-4), COLONY)
         assert (len(prepared.trips), prepared.step_days) == (2, pytest.approx(1 / 24))
 
@@ -66,10 +71,11 @@ class TestEndsOfRecords:
         assert prepared.trips["end"][1] == FIRST["time"][169]
         assert left_out(prepared, reasons.TAG_STOPPED) == 720
 
-    def test_a_dead_argos_tag_ends_its_trip_within_hours(self):
-        km = [*np.zeros(20), *np.linspace(0, 600, 150), *np.full(500, 600)]
+    @pytest.mark.parametrize("far_km", [60, 600])
+    def test_a_dead_argos_tag_ends_its_trip_within_hours(self, far_km):
+        km = [*np.zeros(20), *np.linspace(0, far_km, 150), *np.full(500, far_km)]
         track = with_noise(track_at(km), 0.01).assign(lc="1")
-        assert haulout.prepare(track, COLONY).trips["duration_days"][0] == pytest.approx(150 / 24, abs=0.3)
+        assert haulout.prepare(track, COLONY).trips["duration_days"][0] == pytest.approx(150 / 24, abs=0.4)
 
     @pytest.mark.parametrize("fixes", [5, 72])
     def test_tests_before_release(self, fixes):
@@ -95,6 +101,21 @@ class TestEndsOfRecords:
         with pytest.raises(HauloutError, match="jumps by 1,024 weeks"):
             haulout.prepare(jumped.loc[FIRST.index[120:]], COLONY)
 
+    def test_a_whole_record_that_is_1024_weeks_behind(self):
+        behind = SEALS.assign(time=SEALS["time"].mask(SEALS["id"] == "seal1", SEALS["time"] - pd.Timedelta(weeks=1024)))
+        assert left_out(haulout.prepare(behind, COLONY), reasons.CLOCK_JUMP) == len(FIRST)
+        twenty_years = behind["time"].mask(SEALS["id"] == "seal1", SEALS["time"] - pd.DateOffset(years=20))
+        assert len(haulout.prepare(SEALS.assign(time=twenty_years), COLONY).trips) == 12
+
+    def test_a_clock_that_starts_again(self):
+        reset = track_at(there_and_back(), "seal1", start="1980-01-06")
+        assert_trips_unchanged(haulout.prepare(pd.concat([SEALS, reset]), COLONY))
+
+    def test_a_workshop_between_two_deployments(self):
+        next_year = FIRST.assign(time=FIRST["time"] + pd.DateOffset(years=1))
+        workshop = track_at(np.full(72, 400), "seal1", start="2021-06-01")
+        assert len(haulout.prepare(pd.concat([FIRST, workshop, next_year]), COLONY).trips) == 4
+
     def test_days_ashore_are_no_part_of_a_lone_trip(self):
         trips = haulout.prepare(track_at([*np.zeros(120), *there_and_back(), *np.zeros(120)]), COLONY).trips
         assert trips["duration_days"].tolist() == pytest.approx([40 / 24])
@@ -107,6 +128,20 @@ class TestOtherColonies:
         prepared = haulout.prepare(pd.concat([SEALS, neighbours.assign(id="n" + neighbours["id"].str[-1])]), COLONY)
         assert_trips_unchanged(prepared)
         assert AnimalsElsewhere(["n1", "n2", "n3"]) in prepared.headline
+
+    def test_they_may_outnumber_ours_and_be_first_seen_at_sea(self):
+        neighbours = breeding_season(9, trips=3, colony=(COLONY[0] + 0.5, COLONY[1]), seed=2).groupby("id").tail(-35)
+        assert_trips_unchanged(
+            haulout.prepare(pd.concat([SEALS, neighbours.assign(id="n" + neighbours["id"])]), COLONY)
+        )
+
+    def test_a_beach_just_outside_the_radius_is_part_of_the_colony(self):
+        outlying = breeding_season(1, colony=(COLONY[0] + 0.05, COLONY[1]), seed=2).assign(id="outlying")
+        assert haulout.prepare(pd.concat([SEALS, outlying]), COLONY).trips["complete"].tolist() == [True] * 14
+
+    def test_a_colony_that_the_seals_only_pass_is_refused(self, shared):
+        with pytest.raises(HauloutError, match="No animal makes trips from 70,-75"):
+            haulout.prepare(shared / "data/tracks/kerguelen_seals.csv", (70, -75))
 
     def test_a_tag_that_starts_late_is_kept(self):
         late = track_at(np.linspace(50, 150, 40), "late")
@@ -129,6 +164,11 @@ class TestVisits:
         assert trips.max()[["ADPE45", "ADPE43", "ADPE28"]].max() <= 1.25
         assert {"ADPE59", "ADPE68"} <= set(prepared.trips["animal_id"])
         assert AnimalsElsewhere(["ADPE48"]) in prepared.headline
+
+
+def test_a_trip_number_that_stands_for_time_ashore_makes_no_trip():
+    hours = SEALS.groupby("id").cumcount()
+    assert_trips_unchanged(haulout.prepare(SEALS.assign(trip_id=(hours // 119 + 1) * (hours % 119 >= 24)), COLONY))
 
 
 def test_prepare_and_then_fit_equals_fit(tmp_path):

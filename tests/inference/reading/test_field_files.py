@@ -45,6 +45,10 @@ class TestTheAnimalColumn:
         prepared = assert_same_trips(UNNAMED.assign(time=later, tag_id=NUMBER % 3, band=NUMBER + 500))
         assert "named by 'band'" in repr(prepared)
 
+    def test_a_ring_comes_before_an_id_that_starts_again_each_year(self):
+        later = SEALS["time"] + pd.to_timedelta(365 * (NUMBER > 3), "D")
+        assert_same_trips(UNNAMED.assign(time=later, id=NUMBER % 3, ring=NUMBER), list("123456"))
+
     def test_an_unbanded_animal_goes_by_its_tag(self):
         table = UNNAMED.assign(band=SEALS["id"].where(NUMBER < 6), tag=NUMBER)
         assert_same_trips(table, ["seal1", "seal2", "seal3", "seal4", "seal5", "6"])
@@ -89,19 +93,23 @@ class TestSeveralTables:
         path = tmp_path / "seals.xlsx"
         with pd.ExcelWriter(path) as workbook:
             SEALS[:300].to_excel(workbook, sheet_name="raw", index=False)
-            SEALS[:250].to_excel(workbook, sheet_name="clean", index=False)
-        with pytest.raises(HauloutError, match=r"'clean' and 'raw' hold the same fixes.*FILE:NAME"):
+            SEALS[:250].round({"lon": 2}).to_excel(workbook, sheet_name="clean", index=False)
+        with pytest.raises(HauloutError, match=r"xlsx:clean and seals.xlsx:raw hold the same fixes.*FILE:NAME"):
             read_fixes(path)
         assert len(read_fixes(f"{path}:clean")) == 250
 
+    def test_two_downloads_of_one_logger_are_not_two_animals(self):
+        with pytest.raises(HauloutError, match="hold the same fixes"):
+            read_fixes([UNNAMED[:100], UNNAMED[:200]])
+
     def test_a_wildlife_computers_download(self, tmp_path):
         with zipfile.ZipFile(tmp_path / "download.zip", "w") as archive:
-            for number, fixes in SEALS.groupby(NUMBER):
+            for number, fixes in SEALS.groupby(NUMBER + 164820):
                 archive.writestr(f"{number}/seal-{number}-1-Locations.csv", fixes.to_csv())
                 archive.writestr(f"{number}/{number}-Locations.csv", fixes[::2].assign(id=number).to_csv())
                 archive.writestr(f"{number}/{number}-Status.csv", fixes.assign(lat=0.5).to_csv())
             archive.writestr("__MACOSX/._1-Locations.csv", b"\0\5\26\7")
-            archive.writestr("README.txt", "Downloaded from the portal")
+            archive.writestr("meta.json", '{"source": "portal"}')
         assert "Left out 13 tables" in repr(assert_same_trips(tmp_path / "download.zip"))
 
     def test_gpx_tracks_have_names(self, tmp_path):
@@ -188,6 +196,9 @@ class TestCells:
 
     def test_a_lower_bound_is_not_minutes(self):
         assert_same_trips(SEALS.assign(lat_min=-30.0, lon_min=5.0))
+
+    def test_a_comma_parts_thousands_where_positions_have_points(self):
+        assert read_fixes(SEALS[:2].assign(mass=["950", "1,200"]))["mass"].tolist() == [950, 1200]
 
     def test_codes_are_carried_as_written(self, tmp_path):
         table = SEALS.assign(ring="0012" + NUMBER.astype(str), chip=98200012345678900 + NUMBER, mass=NUMBER + 0.5)

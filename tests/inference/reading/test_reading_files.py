@@ -212,9 +212,9 @@ def test_tables_in_memory():
 
 
 def test_files_without_an_animal_column_stay_apart(tmp_path):
-    for name in ("a", "b"):
+    for name, lat in (("a", -20.5), ("b", -21.5)):
         (tmp_path / name).mkdir()
-        TRACK.drop(columns="id").to_csv(tmp_path / name / "Locations.csv")
+        TRACK.drop(columns="id").assign(lat=lat).to_csv(tmp_path / name / "Locations.csv")
     assert read_fixes(sorted(tmp_path.glob("*/*.csv")))["animal_id"].nunique() == 2
 
 

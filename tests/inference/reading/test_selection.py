@@ -38,6 +38,7 @@ def test_values_lists_and_ranges(where, wanted):
     [
         ({"id": "seal1,seel2"}, "Did you mean 'seal2'"),
         ({"mass": "700..800"}, "No row has mass=700..800"),
+        ({"mass": ["200..", "..300"]}, "as one range: mass=200..300"),
         ({"mass": "light..heavy"}, "must be of numbers"),
         ({"time": "03/01/2021.."}, "year first"),
     ],

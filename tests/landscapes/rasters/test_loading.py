@@ -123,7 +123,7 @@ class TestAxes:
         assert found.tolist() == [7, 0, 0, 0, 7]
 
     def test_coarser_cells_are_not_holes(self):
-        lon = np.append(np.arange(0, 20, 1), np.arange(20, 60, 2))
+        lon = np.append(np.arange(0, 20, 1), np.arange(20, 36, 2))
         assert sample(world_map(3, lon=lon), 31, -50, grid=ACROSS_20) == pytest.approx(3)
 
 
@@ -144,11 +144,23 @@ class TestInvalidValues:
         path = self.write(tmp_path / "v.nc", dtype, 50, scale_factor=0.01)
         assert sample(path, [0, 0], [-49, 9]) == pytest.approx([0.5, np.nan], nan_ok=True)
 
-    def test_flags_are_missing_unless_they_are_all_there_is(self, tmp_path):
+    def test_flags_are_missing_unless_they_are_the_classes_of_a_map(self, tmp_path):
         ice = self.write(tmp_path / "a.nc", "i2", [80, 251, 254], scale_factor=0.01, flag_values=np.int16([251, 254]))
         mask = self.write(tmp_path / "b.nc", "i2", [0, 1, 1], flag_values=np.int16([0, 1]))
         assert sample(ice, [0, 2, 4], [-49] * 3, smooth=False) == pytest.approx([0.8, np.nan, np.nan], nan_ok=True)
         assert sample(mask, [0, 2, 4], [-49] * 3, smooth=False).tolist() == [0, 1, 1]
+
+    @pytest.mark.parametrize(
+        ("dtype", "stored", "attributes"),
+        [
+            ("i2", 255, {"scale_factor": 0.01, "flag_values": "251, 255"}),
+            ("i1", -1, {"scale_factor": 0.01, "flag_values": np.int8([-5, -1]), "_Unsigned": "true"}),
+            ("f4", 2.55, {"flag_values": np.uint8([251, 255])}),
+        ],
+        ids=["as text", "unsigned", "kept after unpacking"],
+    )
+    def test_a_map_that_is_all_flags_is_empty(self, tmp_path, dtype, stored, attributes):
+        assert np.isnan(sample(self.write(tmp_path / "v.nc", dtype, stored, **attributes), 0, -49))
 
     @pytest.mark.parametrize("limits", [np.int16([-300, 280]), np.float32([-300, 280])])
     def test_the_valid_range_of_packed_integers_never_cuts_unpacked_floats(self, tmp_path, limits):

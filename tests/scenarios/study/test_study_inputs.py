@@ -70,7 +70,7 @@ def test_backslashes_in_double_quotes_are_explained(tmp_path, path, message):
 
 @pytest.mark.parametrize("path", [r"'data\tags.csv'", r'"data\\tags.csv"'])
 def test_a_relative_path_from_windows_works_anywhere(tmp_path, path):
-    (tmp_path / "study.toml").write_text(f'tracks = {path}\nnote = "One line.\\nAnother."')
+    (tmp_path / "study.toml").write_text(f'tracks = {path}\nnote = "Zones:\\nSt.Paul"')
     assert Study.load(tmp_path / "study.toml").tracks == str(tmp_path / "data" / "tags.csv")
 
 
