@@ -19,6 +19,7 @@ from haulout.landscapes.sphere import distance_km
 
 FEWEST_ROWS_PER_NAME = 1.5  # A column with fewer rows to each of its values numbers the rows,
 FEWEST_ROW_NUMBERS = 10  # if it has more values than this.
+MOST_BLANK_SHARE = 0.5  # A band that is on fewer rows was noted only now and then.
 
 # Two animals under one name give a path that zigzags between them. Two tags on one animal give no longer a path
 # together than apart, and tags that are worn one after another add only one jump each.
@@ -77,7 +78,9 @@ def _group_rows_alike(first: pd.Series, second: pd.Series) -> bool:
 def _may_name_animals(column: pd.Series) -> bool:
     names = column.nunique()
     numbers_rows = names > FEWEST_ROW_NUMBERS and column.count() < FEWEST_ROWS_PER_NAME * names
-    return not numbers_rows and (names > 1 or not _is_among(column, LAST_RESORTS))
+    is_title = names == 1 and _is_among(column, LAST_RESORTS)
+    is_occasional = _is_among(column, BANDS, LAST_RESORTS) and column.isna().mean() > MOST_BLANK_SHARE
+    return not (numbers_rows or is_title or is_occasional)
 
 
 def _is_believed(column: pd.Series, columns: list[pd.Series], fixes: pd.DataFrame) -> bool:

@@ -61,8 +61,9 @@ class TestTheAnimalColumn:
             {"id": range(len(SEALS)), "tag_id": NUMBER},
             {"animal": "elephant seal", "ptt": NUMBER},
             {"band": NUMBER.replace(2, 1), "tag": NUMBER},
+            {"ring": SEALS["id"].drop_duplicates(), "id": NUMBER},
         ],
-        ids=["deployment numbers", "one deployment", "row numbers", "species", "a band copied twice"],
+        ids=["deployment numbers", "one deployment", "row numbers", "species", "a band copied twice", "ringed once"],
     )
     def test_a_column_that_the_fixes_contradict_is_passed_over(self, columns):
         assert_same_trips(UNNAMED.assign(**columns), list("123456"))
