@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import json
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -70,8 +70,7 @@ def _read_file(source: File) -> geopandas.GeoDataFrame:
 
 def _check_no_feature_skipped(path: Path, features_read: int) -> None:
     """The driver passes over a feature whose type is misspelt, without a word."""
-    text = path.read_text(encoding="utf-8-sig", errors="surrogateescape")
-    written = len(json.loads(text, strict=False).get("features", []))
+    written = len(re.findall(rb'"geometry"\s*:\s*\{', path.read_bytes()))
     if written > features_read:
         raise HauloutError(
             f'{path}: only {features_read} of its {written} features can be read. Each needs "type": "Feature".'
