@@ -80,3 +80,9 @@ def sentences(findings: Iterable[Finding]) -> list[str]:
 def counted(number: int, noun: str) -> str:
     """A number and its noun, such as "1 trip" or "1,200 trips"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def first_few(names: list[str], most: int) -> str:
+    """Names for a sentence, such as "a, b and 3 more"."""
+    shown = ", ".join(names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most} more"

@@ -83,9 +83,9 @@ class Sampler:
         values = np.full((len(expanded), len(poses)), np.nan)
         if term.is_track_column(self.layers):
             column = self._track_column(term.subject, findings)
-            if term.is_category or numbers(column).isna().any():
-                return _indicators(term, column)
             values[0] = numbers(column)
+            if term.is_category or np.isnan(values[0]).any():
+                return _indicators(term, column)
         elif term.is_category:
             raise HauloutError(f"'{term.name}': only a column of the tracks can be a category.")
         elif term.subject in self.tracks and "time" in self.tracks:  # A table of steps gives such terms as columns.

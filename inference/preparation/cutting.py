@@ -17,12 +17,7 @@ from haulout.inference.preparation.findings import (
 )
 from haulout.inference.preparation.regular import choose_step, regularise
 from haulout.inference.preparation.rules import TRIP_RADII, TripRules
-from haulout.inference.preparation.screening.cleaning import (
-    SAME_STEP_SHARE,
-    Cleaned,
-    clean,
-    keep_animals_with_enough_fixes,
-)
+from haulout.inference.preparation.screening.cleaning import Cleaned, clean, keep_animals_with_enough_fixes
 from haulout.inference.preparation.screening.sampling import Sampling
 from haulout.inference.preparation.trips import split
 from haulout.inference.preparation.visits import keep_visits
@@ -50,9 +45,9 @@ def as_stored(fixes: pd.DataFrame, colony: LonLat | None, radius_km: float, step
     intervals = tracks.groupby(["animal_id", "trip_id"])["time"].diff().dropna() / pd.Timedelta(days=1)
     if colony is None or intervals.empty:
         return None
-    own_days = Sampling.of(fixes.loc[tracks.index]).step_days
-    wanted_days = step_days or own_days
-    if abs(own_days / wanted_days - 1) > SAME_STEP_SHARE or (np.rint(intervals / own_days) != 1).any():
+    sampling = Sampling.of(fixes.loc[tracks.index])
+    own_days = sampling.step_days
+    if not sampling.is_at(step_days or own_days) or (np.rint(intervals / own_days) != 1).any():
         return None
     check_colony(tracks.dropna(subset="lon"), colony)
     return Cut(tracks.reset_index(drop=True), colony, radius_km, own_days, [OwnTripsKept()])

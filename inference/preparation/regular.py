@@ -6,7 +6,7 @@ from pandas.api.typing import DataFrameGroupBy
 
 from haulout.errors import HauloutError, check_count
 from haulout.inference.preparation.filter.filtering import Walk
-from haulout.inference.preparation.screening.cleaning import Cleaned
+from haulout.inference.preparation.screening.cleaning import Cleaned, has_own_trips
 from haulout.inference.reading.columns import extra_columns
 from haulout.support.times import DAY_SECONDS, days_since_1970, from_days, spell_duration
 
@@ -50,7 +50,7 @@ def regularise(cleaned: Cleaned, step_days: float) -> pd.DataFrame:
     """
     fixes = cleaned.fixes
     needs_filter = cleaned.needs_filter(step_days)
-    keeps_own_trips = not needs_filter and "trip_id" in fixes and fixes["trip_id"].notna().all()
+    keeps_own_trips = not needs_filter and has_own_trips(fixes)
     identity = ["animal_id", "trip_id"] if keeps_own_trips else ["animal_id"]
     records = fixes.groupby(identity, sort=False)
     _check_step(records, step_days)

@@ -27,6 +27,11 @@ CAME_IN_SHARE = 0.5  # of its farthest distance. Nearer than this, an animal has
 UNCUT_ROWS = 2  # A track that its owner has cut may begin or end with this many rows of dawdling.
 
 
+def runs(marked: np.ndarray) -> np.ndarray:
+    """The start and the stop of each unbroken run of marked rows."""
+    return np.flatnonzero(np.diff(marked, prepend=False, append=False)).reshape(-1, 2)
+
+
 def split(
     tracks: pd.DataFrame, fixes: pd.DataFrame, colony: LonLat, rules: TripRules, step_days: float, as_given: bool
 ) -> pd.DataFrame:
@@ -98,8 +103,7 @@ class _TripFinder:
         """The rows with positions in each excursion. A visit to the colony ends one, whether seen or hidden."""
         seen = np.flatnonzero(np.isfinite(km))
         at_sea = km[seen] > self.rules.radius_km
-        crossings = np.flatnonzero(np.diff(at_sea, prepend=False, append=False))
-        for leaves, returns in crossings.reshape(-1, 2):
+        for leaves, returns in runs(at_sea):
             rows = seen[leaves:returns]
             yield from np.split(rows, self._hidden_visits(rows, km[rows]))
 

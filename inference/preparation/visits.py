@@ -6,6 +6,7 @@ import pandas as pd
 from haulout.inference.preparation.colony import LonLat
 from haulout.inference.preparation.rules import TRIP_RADII
 from haulout.inference.preparation.screening.outliers import SLACK_ERRORS, Positions
+from haulout.inference.preparation.trips import runs
 from haulout.landscapes.sphere import distance_km
 from haulout.support.times import days_since_1970
 
@@ -42,9 +43,8 @@ def keep_visits(tracks: pd.DataFrame, fixes: pd.DataFrame, colony: LonLat, radiu
 def _visits(km: np.ndarray, slack_km: np.ndarray, radius_km: float) -> list[slice]:
     """The runs of one animal's fixes that are within a standard error of the radius, and can be believed."""
     within = km <= np.minimum(radius_km + slack_km / SLACK_ERRORS, TRIP_RADII * radius_km)
-    runs = np.flatnonzero(np.diff(within, prepend=False, append=False)).reshape(-1, 2)
     return [
         slice(start, stop)
-        for start, stop in runs
+        for start, stop in runs(within)
         if stop - start >= FEWEST_ROUGH_FIXES or km[start] + slack_km[start] <= radius_km
     ]

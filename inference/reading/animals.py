@@ -9,8 +9,10 @@ from haulout.inference.reading.columns import (
     LAST_RESORTS,
     PLAIN_IDS,
     Roles,
+    agreed_column,
     candidates,
     free_headings,
+    group_rows_alike,
     plain,
     rivals,
 )
@@ -33,24 +35,16 @@ def choose_animal_column(table: pd.DataFrame, roles: Roles, fixes: pd.DataFrame,
         [labels(table[heading]).rename(heading) for heading in tier]
         for tier in candidates("animal", free_headings(table, roles))
     ]
-    columns = [column for tier in tiers for column in tier if _may_name_animals(column[fixes.index])]
+    tiers = [[column for column in tier if _may_name_animals(column[fixes.index])] for tier in tiers]
+    columns = [column for tier in tiers for column in tier]
     if not columns:
         return None
     for tier in tiers:
         believed = [column for column in tier if _is_believed(column, columns, fixes)]
         if believed:
-            chosen = agreed_column(believed, source)
+            chosen = agreed_column("animal", believed, source)
             return _names_of_banded(chosen, columns) if _is_among(chosen, BANDS) else chosen
     raise rivals("animal", columns[0], columns[1], source)
-
-
-def agreed_column(columns: list[pd.Series], source: str) -> pd.Series:
-    """The first of several columns that are equally likely to name the animals, if all group the rows alike."""
-    first, *others = columns
-    for other in others:
-        if not _group_rows_alike(first, other):
-            raise rivals("animal", first, other, source)
-    return first
 
 
 def in_two_places(names: pd.Series, others: pd.Series, fixes: pd.DataFrame) -> list[str]:
@@ -71,10 +65,6 @@ def _is_among(column: pd.Series, *tiers: str) -> bool:
     return plain(column.name) in " ".join(tiers).split()
 
 
-def _group_rows_alike(first: pd.Series, second: pd.Series) -> bool:
-    return bool((first.factorize()[0] == second.factorize()[0]).all())
-
-
 def _may_name_animals(column: pd.Series) -> bool:
     names = column.nunique()
     numbers_rows = names > FEWEST_ROW_NUMBERS and column.count() < FEWEST_ROWS_PER_NAME * names
@@ -84,10 +74,8 @@ def _may_name_animals(column: pd.Series) -> bool:
 
 
 def _is_believed(column: pd.Series, columns: list[pd.Series], fixes: pd.DataFrame) -> bool:
-    """Whether a column is among those that may name animals, and none of the others contradicts it."""
+    """Whether none of the other columns that may name animals contradicts this one."""
     others = [other for other in columns if other is not column]
-    if len(others) == len(columns):
-        return False
     # One band or deployment number for several tags is something else, such as the kind of band.
     if _is_among(column, BANDS, DEPLOYMENTS) and column.nunique() == 1 and any(other.nunique() > 1 for other in others):
         return False
@@ -99,7 +87,7 @@ def _names_of_banded(bands: pd.Series, columns: list[pd.Series]) -> pd.Series:
     later = columns[[column.name for column in columns].index(bands.name) + 1 :]
     for column in later:
         bands = bands.fillna(column)
-    ids = [column for column in later if _is_among(column, PLAIN_IDS) and _group_rows_alike(bands, column)]
+    ids = [column for column in later if _is_among(column, PLAIN_IDS) and group_rows_alike(bands, column)]
     return ids[0] if ids else bands
 
 

@@ -105,7 +105,7 @@ def match_columns(table: pd.DataFrame, stated: Mapping[str, str], source: str, p
         if role == "quality":
             columns = [column for column in columns if _could_be_argos_classes(column)]
         if columns:
-            roles[role] = _choose(role, columns, source)
+            roles[role] = agreed_column(role, columns, source)
     return roles
 
 
@@ -113,6 +113,19 @@ def free_headings(table: pd.DataFrame, roles: Roles) -> list[object]:
     """The headings of the columns that hold something and fill no role."""
     taken = {column.name for column in roles.values()}
     return [heading for heading in table.columns if heading not in taken and table[heading].notna().any()]
+
+
+def agreed_column(role: str, columns: list[pd.Series], source: str) -> pd.Series:
+    """The first of several columns that are equally likely to fill a role, provided that the others agree with it."""
+    first, *others = columns
+    for other in others:
+        if not (group_rows_alike(first, other) if role == "animal" else first.equals(other)):
+            raise rivals(role, first, other, source)
+    return first
+
+
+def group_rows_alike(first: pd.Series, second: pd.Series) -> bool:
+    return bool((first.factorize()[0] == second.factorize()[0]).all())
 
 
 def rivals(role: str, first: pd.Series, second: pd.Series, source: str) -> HauloutError:
@@ -151,12 +164,3 @@ def _could_be_argos_classes(column: pd.Series) -> bool:
     if plain(column.name) not in ("class", "quality"):
         return True
     return column.dropna().astype(str).str.len().median() <= LONGEST_CLASS
-
-
-def _choose(role: str, columns: list[pd.Series], source: str) -> pd.Series:
-    """The first of the columns that could fill a role, provided that the others agree with it."""
-    first, *others = columns
-    for other in others:
-        if not first.equals(other):
-            raise rivals(role, first, other, source)
-    return first

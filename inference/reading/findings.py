@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from haulout.support.findings import Caution, Finding, counted
+from haulout.support.findings import Caution, Finding, counted, first_few
 
 TABLES_NAMED = 12  # in a sentence. Its record holds them all.
 
@@ -31,7 +31,5 @@ class TablesLeftOut(Caution):
     tables: list[str]
 
     def __str__(self) -> str:
-        names = ", ".join(self.tables[:TABLES_NAMED])
-        if len(self.tables) > TABLES_NAMED:
-            names += f" and {len(self.tables) - TABLES_NAMED} more"
+        names = first_few(self.tables, TABLES_NAMED)
         return f"Left out {counted(len(self.tables), 'table')} with no tracks, or none that another lacks: {names}."

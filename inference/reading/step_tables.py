@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 
 from haulout.errors import HauloutError
-from haulout.inference.reading.animals import agreed_column
-from haulout.inference.reading.columns import candidates, free_headings, match_columns, plain
+from haulout.inference.reading.columns import agreed_column, candidates, free_headings, match_columns, plain
 from haulout.inference.reading.files.tables import read_table
 from haulout.inference.reading.values.cells import labels, numbers, refuse_unread, typed
 from haulout.landscapes.sphere import KM_PER_DEGREE
@@ -74,7 +73,7 @@ def _animals_and_trips(table: pd.DataFrame, name: str) -> tuple[pd.Series, pd.Se
     tiers = candidates("animal", free_headings(table, roles))
     animal = pd.Series("1", table.index)
     if tiers:  # With no positions there is no evidence, so the likeliest heading names the animals.
-        animal = agreed_column([labels(table[heading]).rename(heading) for heading in tiers[0]], name).ffill()
+        animal = agreed_column("animal", [labels(table[heading]).rename(heading) for heading in tiers[0]], name).ffill()
     trip = labels(roles["trip"]).ffill() if "trip" in roles else animal
     return animal, trip
 

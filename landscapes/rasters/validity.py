@@ -30,7 +30,7 @@ def valid_values(values: np.ndarray, array: xarray.DataArray, label: str) -> np.
     low = -np.inf if limits[0] is None else _unpacked(limits[0], array)
     high = np.inf if limits[1] is None else _unpacked(limits[1], array)
     in_range = (values >= low - TOLERANCE * abs(low)) & (values <= high + TOLERANCE * abs(high))
-    if _range_is_stale(values[written], in_range[written], limits, array):
+    if _range_is_stale(values[written & ~in_range], int(np.count_nonzero(written)), limits, array):
         raise HauloutError(
             f"{label}: many values lie outside its valid range, {low:g} to {high:g}, which seems to be left over from "
             "a packed file. Correct or remove valid_range, valid_min and valid_max."
@@ -38,14 +38,14 @@ def valid_values(values: np.ndarray, array: xarray.DataArray, label: str) -> np.
     return np.where(written & in_range, values, np.float32("nan"))
 
 
-def _range_is_stale(values: np.ndarray, in_range: np.ndarray, limits: list[float], array: xarray.DataArray) -> bool:
-    """Whether floats, which are not packed, have whole-number limits that cut through their measurements."""
+def _range_is_stale(outside: np.ndarray, written: int, limits: list[float], array: xarray.DataArray) -> bool:
+    """Whether floats, which are not packed, have whole-number limits that leave many of the values written outside."""
     stated = [limit for limit in limits if limit is not None]
-    if _stored_type(array).kind != "f" or in_range.all() or any(limit % 1 for limit in stated):
+    if _stored_type(array).kind != "f" or not len(outside) or any(limit % 1 for limit in stated):
         return False
     is_packed_pair = len(stated) == 2 and all(map(_is_integer, stated))
-    suspect = is_packed_pair or 1 - in_range.mean() > MOST_INVALID_SHARE
-    return suspect and len(np.unique(values[~in_range])) > MOST_FLAGS
+    suspect = is_packed_pair or len(outside) / written > MOST_INVALID_SHARE
+    return suspect and len(np.unique(outside)) > MOST_FLAGS
 
 
 def _default_fill(array: xarray.DataArray) -> list[float]:

@@ -77,8 +77,7 @@ def _window(x: np.ndarray, y: np.ndarray, crs: pyproj.CRS | None, grid: Grid) ->
 
 
 def _columns_between(lon: np.ndarray, west: float, east: float) -> tuple[np.ndarray, np.ndarray]:
-    """The columns that cover a span of longitude, in any convention, and rising longitudes for them."""
-    lon = np.unwrap(lon, period=360)
+    """The columns that cover a span of longitude, and rising longitudes for them. `lon` must have no jump."""
     step = _widest_step(lon)
     pad = PAD_CELLS * step
     eastward = (lon - west + pad) % 360  # degrees from the start of the padded span

@@ -17,8 +17,8 @@ BATCH_VERTICES = 2**18  # Vertices take far more memory as Python lists, so only
 VERTICES_PER_CELL = 10  # A coastline can have far more detail than the grid shows, so it is thinned to this.
 
 
-def rasterise(shapes: shapely.Geometry | np.ndarray, grid: Grid, *, touched: bool = True) -> np.ndarray:
-    """The cells that polygons touch, so that the smallest island survives; or those whose centres they hold."""
+def rasterise(shapes: shapely.Geometry | np.ndarray, grid: Grid) -> np.ndarray:
+    """The cells that polygons touch, so that the smallest island survives."""
     import shapely
     from rasterio import Affine, features
 
@@ -33,7 +33,7 @@ def rasterise(shapes: shapely.Geometry | np.ndarray, grid: Grid, *, touched: boo
         cells_to_degrees = Affine(grid.dlon, 0, west, 0, grid.dlat, south)
         for batch in _batches(parts[overlaps]):
             outlines = _thinned_geojson(batch, grid.dlat / VERTICES_PER_CELL)
-            features.rasterize(outlines, out=mask, transform=cells_to_degrees, all_touched=touched)
+            features.rasterize(outlines, out=mask, transform=cells_to_degrees, all_touched=True)
     return mask.view(bool)
 
 

@@ -22,8 +22,6 @@ FASTEST_LIMIT = 600 * 24  # km a day. It comes from speeds of 200 km/h, which no
 REGULAR_LIMIT_FACTOR = 3
 LONGEST_SPIKE = 3  # fixes
 
-SAME_STEP_SHARE = 1e-3  # Steps that differ by less than this differ only by rounding.
-
 
 @dataclass(frozen=True)
 class Cleaned:
@@ -42,8 +40,7 @@ class Cleaned:
 
     def needs_filter(self, step_days: float) -> bool:
         """Whether positions at this step must be estimated, rather than taken as they stand."""
-        same_step = abs(self.sampling.step_days / step_days - 1) < SAME_STEP_SHARE
-        return not (self.regular and same_step)
+        return not (self.regular and self.sampling.is_at(step_days))
 
 
 def clean(fixes: pd.DataFrame) -> Cleaned:
@@ -79,10 +76,14 @@ def keep_animals_with_enough_fixes(fixes: pd.DataFrame) -> pd.DataFrame:
     return fixes[usable(fixes)]
 
 
+def has_own_trips(fixes: pd.DataFrame) -> bool:
+    """Whether the file puts every fix on a trip."""
+    return "trip_id" in fixes and bool(fixes["trip_id"].notna().all())
+
+
 def _moment(fixes: pd.DataFrame) -> list[str]:
     """The columns that no two fixes should share. One of the file's own trips may start as the last one ends."""
-    has_own_trips = "trip_id" in fixes and fixes["trip_id"].notna().all()
-    return ["animal_id", "trip_id", "time"] if has_own_trips else ["animal_id", "time"]
+    return ["animal_id", "trip_id", "time"] if has_own_trips(fixes) else ["animal_id", "time"]
 
 
 def _plausible_speed_limit(positions: Positions, file: str) -> float:

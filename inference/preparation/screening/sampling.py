@@ -13,6 +13,7 @@ from haulout.support.times import DAY_SECONDS, days_since_1970
 STEP_TOLERANCE_SHARE = 0.02  # of the interval, so that frequent fixes are not all on the step by default
 STEP_TOLERANCE_SECONDS = 61  # Times are often saved without their seconds.
 OWN_STEP_SHARE = 0.99  # With more of their intervals on it, fixes have a step of their own despite a few strays.
+SAME_STEP_SHARE = 1e-3  # Steps that differ by less than this differ only by rounding.
 SILENCE_CAP_QUANTILE = 0.98  # Longer intervals weigh no more than this one, so that a few cannot set the silence.
 
 # A burst counts as one fix. Fixes come in bursts if most intervals are brief, but hold little of the time.
@@ -95,6 +96,10 @@ class Sampling:
     @property
     def has_own_step(self) -> bool:
         return self.share_on_step > OWN_STEP_SHARE and not _slower(self.slow_schedule_days, self.step_days)
+
+    def is_at(self, step_days: float) -> bool:
+        """Whether the usual interval is this step, but for rounding."""
+        return abs(self.step_days / step_days - 1) < SAME_STEP_SHARE
 
     def long_gap_days(self, step_days: float, animal: str) -> float:
         """The longest time without a fix across which an animal's track is still followed."""

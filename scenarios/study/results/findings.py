@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from haulout.inference.model.fitted import FEWEST_ANIMALS
 from haulout.scenarios.study.study_file import Measure
-from haulout.support.findings import Caution, Finding, Summary, counted, sentences
+from haulout.support.findings import Caution, Finding, Summary, counted, first_few, sentences
 
 NAMED_ZONES = 5  # in one sentence
 
@@ -168,10 +168,7 @@ class ChanceFirst(Finding):
         words = f"It comes first in {self.chance:.0%} of replicates."
         if not self.rivals:
             return f"{words} It is clearly ahead of every other zone."
-        named = ", ".join(self.rivals[:NAMED_ZONES])
-        if len(self.rivals) > NAMED_ZONES:
-            named += f" and {len(self.rivals) - NAMED_ZONES} more"
-        return f"{words} The data cannot separate it from {named}."
+        return f"{words} The data cannot separate it from {first_few(self.rivals, NAMED_ZONES)}."
 
 
 @dataclass(frozen=True)
