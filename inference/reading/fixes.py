@@ -82,7 +82,7 @@ def _read_sources(sources: list[object], options: ReadingOptions) -> tuple[dict[
     left_out = []
     for source, file in zip(sources, _short_names(sources), strict=True):
         label = str(source) if isinstance(source, str | Path) else file
-        tables = read_tables(source)
+        tables = read_tables(source, list((options.columns or {}).values()))
         if len(tables) == 1:
             (table,) = tables.values()
             read[Origin(file)] = interpret(table, label, options)

@@ -3,7 +3,8 @@
 import csv
 import gzip
 import io
-from collections.abc import Iterable, Sequence
+import tempfile
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -21,6 +22,8 @@ HEADER_SEARCH_CHARACTERS = 10_000  # of each line, so that a file with no line b
 SPACE_WEIGHT = 1 / 4  # Spaces also part the words of titles and headings, so the names that they reveal count less.
 # What spreadsheets save as text. A table has too few words to tell these from the code pages of other languages.
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+CHUNK_BYTES = 2**20
+MOST_UNCHECKED_BYTES = 2**28  # Beyond this, a gzip file is unpacked to disk until its size is known to be allowed.
 
 
 @dataclass(frozen=True)
@@ -45,13 +48,13 @@ class Layout:
         return weight * self.header.roles
 
 
-def read_delimited(path: Path) -> pd.DataFrame:
-    """Text with any usual separator, gzipped or not. Every cell stays text."""
+def read_delimited(path: Path, stated: Collection[str]) -> pd.DataFrame:
+    """Text with any usual separator, gzipped or not. Every cell stays text. `stated` are headings to look for."""
     with _open_text(path) as file:
         top = [line[:HEADER_SEARCH_CHARACTERS] for line in islice(file, HEADER_SEARCH_ROWS)]
         if not "".join(top).strip():
             return pd.DataFrame()
-        layout = _likeliest_layout(top)
+        layout = _likeliest_layout(top, stated)
         file.seek(0)
         for _ in range(layout.header.row):
             file.readline()
@@ -69,13 +72,13 @@ def read_delimited(path: Path) -> pd.DataFrame:
     return _under_header(cells, layout.header)
 
 
-def read_sheets(path: Path) -> dict[str, pd.DataFrame]:
+def read_sheets(path: Path, stated: Collection[str]) -> dict[str, pd.DataFrame]:
     """The sheets of a workbook that have anything on them."""
     sheets = pd.read_excel(path, sheet_name=None, header=None, dtype="string")
     tables = {}
     for name, sheet in sheets.items():
         if not sheet.empty:
-            header = _find_header(sheet.head(HEADER_SEARCH_ROWS).fillna("").to_numpy())
+            header = _find_header(sheet.head(HEADER_SEARCH_ROWS).fillna("").to_numpy(), stated)
             tables[name] = _under_header(sheet.iloc[header.row :], header)
     return tables
 
@@ -96,16 +99,17 @@ def _read_bytes(path: Path) -> bytes:
     if path.suffix.lower() != ".gz":
         check_count("bytes of text", path.stat().st_size, "Split the data.", least=0)
         return path.read_bytes()
-    with gzip.open(path) as file:
-        size = file.seek(LIMITS["bytes of text"] + 1)  # It stops at the end, and holds nothing in memory.
-        check_count("bytes of text", size, "Split the data.", least=0)
-        file.seek(0)
-        return file.read()
+    with gzip.open(path) as file, tempfile.SpooledTemporaryFile(MOST_UNCHECKED_BYTES) as unpacked:
+        while chunk := file.read(CHUNK_BYTES):
+            check_count("bytes of text", file.tell(), "Split the data.")
+            unpacked.write(chunk)
+        unpacked.seek(0)
+        return unpacked.read()
 
 
-def _likeliest_layout(lines: list[str]) -> Layout:
+def _likeliest_layout(lines: list[str], stated: Collection[str]) -> Layout:
     """The layout that reveals the most known headings, or else that of the commonest separator in the first line."""
-    layouts = [_layout(lines, separator) for separator in SEPARATORS]
+    layouts = [_layout(lines, separator, stated) for separator in SEPARATORS]
     best = max(layouts, key=lambda layout: layout.score)
     if best.header.roles:
         return best
@@ -113,20 +117,22 @@ def _likeliest_layout(lines: list[str]) -> Layout:
     return max(punctuated, key=lambda layout: lines[0].count(layout.separator))
 
 
-def _layout(lines: list[str], separator: str) -> Layout:
+def _layout(lines: list[str], separator: str, stated: Collection[str]) -> Layout:
     # Each line is split alone, so that a stray quote in a title cannot swallow the header.
     rows = [next(csv.reader([line], delimiter=separator, skipinitialspace=True), []) for line in lines]
-    header = _find_header(rows)
+    header = _find_header(rows, stated)
     return Layout(separator, header, width=max(len(row) for row in rows[header.row :]))
 
 
-def _find_header(rows: Iterable[Sequence[object]]) -> Header:
-    headers = [Header(number, _roles_named(row)) for number, row in enumerate(rows)]
+def _find_header(rows: Iterable[Sequence[object]], stated: Collection[str]) -> Header:
+    headers = [Header(number, _roles_named(row, stated)) for number, row in enumerate(rows)]
     return max(headers, key=lambda header: header.roles, default=Header(row=0, roles=0))
 
 
-def _roles_named(row: Sequence[object]) -> int:
-    return sum(1 for role in NAMES if candidates(role, row))
+def _roles_named(row: Sequence[object], stated: Collection[str]) -> int:
+    cells = [str(cell).strip() for cell in row]
+    others = [cell for cell in cells if cell not in stated]
+    return sum(heading in cells for heading in stated) + sum(1 for role in NAMES if candidates(role, others))
 
 
 def _has_row_names(cells: pd.DataFrame) -> bool:

@@ -4,7 +4,7 @@ A file may hold several tables, as its sheets, layers or members. The readers im
 since these are slow to load.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 import pandas as pd
@@ -17,17 +17,18 @@ from haulout.support.settings import split_source
 
 Tables = dict[str, pd.DataFrame]  # by their names within a file
 
-TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".gz")  # In an archive, only these are tried as text.
 
+def read_tables(source: object, stated: Collection[str] = ()) -> Tables:
+    """The tables of a DataFrame or a file, less their empty rows. FILE:NAME gives only the table of that name.
 
-def read_tables(source: object) -> Tables:
-    """The tables of a DataFrame or a file, less their empty rows. FILE:NAME gives only the table of that name."""
+    The headings that the user has `stated` help to find a header that stands below a title.
+    """
     if isinstance(source, pd.DataFrame):
         label = "The table"
         tables = {"": _from_frame(source)}
     elif isinstance(source, str | Path):
         label = str(source)
-        tables = _from_source(label)
+        tables = _from_source(label, stated)
     else:
         raise HauloutError(f"Tracks must be files or DataFrames, not {type(source).__name__}.")
     check_count("rows", sum(len(table) for table in tables.values()), "Split the data.", least=0)
@@ -50,9 +51,9 @@ def _from_frame(frame: pd.DataFrame) -> pd.DataFrame:
     return numbered(frame.reset_index(drop=not index_holds_data))
 
 
-def _from_source(source: str) -> Tables:
+def _from_source(source: str, stated: Collection[str]) -> Tables:
     file, name = (source, None) if Path(source).exists() else split_source(source)
-    tables = _from_file(Path(file), label=file)
+    tables = _from_file(Path(file), file, stated)
     if name is None:
         return tables
     chosen = {key: table for key, table in tables.items() if name in (key, key.rpartition("/")[2])}
@@ -61,23 +62,24 @@ def _from_source(source: str) -> Tables:
     return chosen
 
 
-def _from_file(path: Path, label: str) -> Tables:
+def _from_file(path: Path, label: str, stated: Collection[str]) -> Tables:
+    suffix = path.suffix.lower()
     with reading(label, "a table of fixes"):
         path.stat()  # Each library has its own error for a missing file, and this gives one for all.
-        content = READERS.get(path.suffix.lower(), read_delimited)(path)
+        content = READERS[suffix](path) if suffix in READERS else SEARCHERS.get(suffix, read_delimited)(path, stated)
     return content if isinstance(content, dict) else {"": content}
 
 
-def _read_archive(path: Path) -> Tables:
+def _read_archive(path: Path, stated: Collection[str]) -> Tables:
     """The tables in a zip file. A superseded file, or JSON that is not a map, gives an empty table."""
     tables: Tables = {}
     with archives.unpacked(path) as folder:
-        files = [file for file in archives.members(folder) if file.suffix.lower() in (*READERS, *TEXT_SUFFIXES)]
+        files = [file for file in archives.members(folder) if file.suffix.lower() in (*READERS, *SEARCHERS)]
         superseded = archives.superseded(files)
         for file in files:
             member = file.relative_to(folder).as_posix()
             is_skipped = file in superseded or (file.suffix == ".json" and b'"features"' not in file.read_bytes())
-            inside = {"": pd.DataFrame()} if is_skipped else _from_file(file, label=f"{path}:{member}")
+            inside = {"": pd.DataFrame()} if is_skipped else _from_file(file, f"{path}:{member}", stated)
             tables |= {member if len(inside) == 1 else f"{member}/{name}": table for name, table in inside.items()}
     return tables
 
@@ -104,11 +106,8 @@ def _read_trajectories(path: Path) -> pd.DataFrame:
         return numbered(table.assign(animal_id=animal))
 
 
-# Each gives one table, or several by name. A file with any other suffix is read as delimited text.
+# Each gives one table, or several by name.
 READERS: dict[str, Callable[[Path], pd.DataFrame | Tables]] = {
-    ".xlsx": read_sheets,
-    ".xlsm": read_sheets,
-    ".xls": read_sheets,
     ".parquet": _read_parquet,
     ".nc": _read_trajectories,
     ".shp": read_layers,
@@ -118,5 +117,15 @@ READERS: dict[str, Callable[[Path], pd.DataFrame | Tables]] = {
     ".fgb": read_layers,
     ".kml": read_layers,
     ".gpx": read_gpx,
+}
+# These have to search for their headers. Outside an archive, a file with any other suffix is also read as text.
+SEARCHERS: dict[str, Callable[[Path, Collection[str]], pd.DataFrame | Tables]] = {
+    ".csv": read_delimited,
+    ".tsv": read_delimited,
+    ".txt": read_delimited,
+    ".gz": read_delimited,
+    ".xlsx": read_sheets,
+    ".xlsm": read_sheets,
+    ".xls": read_sheets,
     ".zip": _read_archive,
 }

@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 from builders import read_fixes, there_and_back, track_at
 
+from haulout.errors import LIMITS, HauloutError
 from haulout.inference.reading.columns import NAMES
-from haulout.inference.reading.files.tables import READERS
+from haulout.inference.reading.files.tables import READERS, SEARCHERS
 from haulout.inference.reading.vendors import VENDOR_NAMES
 
 TRACK = track_at(there_and_back(), hours=7).round({"lon": 5, "lat": 5})
@@ -203,6 +204,23 @@ def test_kinds_of_file(tmp_path, name, write):
     assert_is_the_track(read_fixes(tmp_path / name))
 
 
+@pytest.mark.parametrize("name", ["track.csv", "track.xlsx"])
+def test_stated_headings_find_the_header_below_a_title(tmp_path, name):
+    columns = {"animal": "Tier", "datetime": "Zeit", "lon": "Länge", "lat": "Breite"}
+    title = [["Name", "Expedition 4", "", ""], ["Date", "2020", "", ""]]
+    rows = pd.DataFrame([*title, list(columns.values()), *TRACK.astype(str).to_numpy()])
+    write = rows.to_csv if name.endswith("csv") else rows.to_excel
+    write(tmp_path / name, header=False, index=False)
+    assert_is_the_track(read_fixes(tmp_path / name, columns=columns))
+
+
+def test_a_gzip_file_is_limited_by_its_unpacked_size(tmp_path, monkeypatch):
+    TRACK.to_csv(tmp_path / "track.csv.gz")
+    monkeypatch.setitem(LIMITS, "bytes of text", len(TRACK.to_csv()) - 1)
+    with pytest.raises(HauloutError, match="bytes of text is over the limit"):
+        read_fixes(tmp_path / "track.csv.gz")
+
+
 def test_tables_in_memory():
     points = projected_points()
     projected = TRACK[["id", "time"]].assign(x=points.geometry.x, y=points.geometry.y)
@@ -220,4 +238,4 @@ def test_files_without_an_animal_column_stay_apart(tmp_path):
 
 def test_every_vendors_role_and_every_readers_suffix_can_match():
     assert {role for headings in VENDOR_NAMES.values() for role in headings} <= set(NAMES)
-    assert all(suffix == suffix.lower() and suffix.startswith(".") for suffix in READERS)
+    assert all(suffix == suffix.lower() and suffix.startswith(".") for suffix in READERS | SEARCHERS)
