@@ -37,7 +37,7 @@ def open_raster(layer: Layer, grid: Grid, days: tuple[float, float] | None) -> R
 
     crs = find_projection(arrays[0], file_attributes, layer.crs, label)
     x, y = axis_values(arrays[0], crs)
-    window = find_window(x, y, crs, grid)
+    window = find_window(arrays[0], x, y, crs, grid, label)
     if len(window.columns) < 2 or len(window.rows) < 2:  # Interpolation needs two of each.
         raise HauloutError(f"{label}: the layer does not reach the study area.")
 

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from itertools import permutations
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from haulout.errors import HauloutError
 from haulout.landscapes.grid import Grid
 from haulout.landscapes.rasters.projection import project
 
 if TYPE_CHECKING:
     import pyproj
+    import xarray
 
 PAD_CELLS = 2  # kept on each side, so that values and gradients can be interpolated at the grid's edge
 SEAM_CELLS = 1.01  # A raster circles the globe if its ends are one cell apart, allowing for rounding.
@@ -22,6 +25,9 @@ MESH_ROWS = 181
 HOLE = -1  # a column or row that the raster lacks
 ALIKE_FACTOR = 1.5  # Steps along an axis that differ by less than this are of one size.
 MOST_FILLED_CELLS = 1_000_000  # along one axis. With more, its least step is a slip, and not the size of its cells.
+SAME_STEP_FACTOR = 1.05  # Steps within this of an axis's least repeat it, which shows that it is the size of a cell.
+FEWEST_SMOOTH_STEPS = 10  # So many steps that change smoothly are cells too. Fewer may be gaps that happen to be alike.
+TABLE_BLANK_SHARE = 1 / 3  # A few scattered grounds leave at least this much of their rows and columns empty or 0.
 
 
 @dataclass(frozen=True)
@@ -34,21 +40,63 @@ class Window:
     y: np.ndarray
 
 
-def find_window(x: np.ndarray, y: np.ndarray, crs: pyproj.CRS | None, grid: Grid) -> Window:
-    """The window of a raster with these axes that covers a grid. It may be empty."""
-    columns, x = _without_holes(x if crs else np.unwrap(x, period=360))
-    rows, y = _without_holes(y)
+def find_window(
+    array: xarray.DataArray, x: np.ndarray, y: np.ndarray, crs: pyproj.CRS | None, grid: Grid, label: str
+) -> Window:
+    """The window of a (time, y, x) array with these axes that covers a grid. It may be empty."""
+    x = x if crs else np.unwrap(x, period=360)
+    cell = _square_cell(array, x, y, label)
+    columns, x = _without_holes(x, cell)
+    rows, y = _without_holes(y, cell)
     window = _window(x, y, crs, grid)
     return replace(window, columns=columns[window.columns], rows=rows[window.rows])
 
 
-def _without_holes(axis: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _square_cell(array: xarray.DataArray, x: np.ndarray, y: np.ndarray, label: str) -> float | None:
+    """The size of a cell if only one axis shows it, and otherwise None.
+
+    If a table's grounds are one cell wide, its steps along x are only the gaps between them, and y must give the size.
+    """
+    steps = {2: np.diff(np.sort(x)), 1: np.diff(np.sort(y))}  # by the array's axis
+    hidden = [axis for axis, other in permutations(steps) if not _shows_cell(steps[axis], steps[other])]
+    if not hidden or min(len(x), len(y)) < 2:
+        return None
+    values = np.nan_to_num(array.to_numpy())
+    if not all(np.ptp(values, axis=axis).any() for axis in hidden):
+        return None  # A map needs only two values of an axis along which it never changes.
+    is_scattered = np.mean(values == 0) >= TABLE_BLANK_SHARE
+    if len(hidden) == 1:
+        gaps = steps.pop(hidden[0])
+        (cells,) = steps.values()
+        if gaps.min() < ALIKE_FACTOR * cells.min() or gaps.sum() >= MOST_FILLED_CELLS * cells.min():
+            return None
+        if is_scattered:
+            return cells.min()
+    elif not is_scattered:
+        return None
+    raise HauloutError(
+        f"{label}: its {len(x)} columns and {len(y)} rows do not show how large a cell is. "
+        "If it was gridded from a table, put it on a full grid that has the empty cells too."
+    )
+
+
+def _shows_cell(steps: np.ndarray, other_steps: np.ndarray) -> bool:
+    """Whether an axis's least step comes again, along it or across it, or is one of many that change smoothly."""
+    if len(steps) < 2:
+        return False
+    every_step = np.append(steps, other_steps.min(initial=np.inf))
+    repeats = (every_step <= SAME_STEP_FACTOR * steps.min()) & (steps.min() <= SAME_STEP_FACTOR * every_step)
+    return repeats.sum() > 1 or (len(steps) >= FEWEST_SMOOTH_STEPS and _has_no_holes(steps))
+
+
+def _without_holes(axis: np.ndarray, cell: float | None) -> tuple[np.ndarray, np.ndarray]:
     """The indices and values of an axis. One that skips cells, as a gridded table does, gets them back as `HOLE`s."""
     order = np.argsort(axis)
     steps = np.diff(axis[order])
-    if len(steps) < 2 or np.ptp(axis) >= MOST_FILLED_CELLS * steps.min() or _has_no_holes(steps):
-        return np.arange(len(axis)), axis
-    cell = steps[steps < ALIKE_FACTOR * steps.min()].mean()
+    if cell is None:
+        if len(steps) < 2 or np.ptp(axis) >= MOST_FILLED_CELLS * steps.min() or _has_no_holes(steps):
+            return np.arange(len(axis)), axis
+        cell = steps[steps < ALIKE_FACTOR * steps.min()].mean()
     places = np.append(0, np.cumsum(np.maximum(np.rint(steps / cell), 1))).astype(int)
     indices = np.full(places[-1] + 1, HOLE)
     indices[places] = order

@@ -122,6 +122,32 @@ class TestAxes:
         found = sample(effort, west + along, along - 52, grid=grid, missing=0, smooth=False)
         assert found.tolist() == [7, 0, 0, 0, 7]
 
+    @pytest.mark.parametrize("turned", [False, True])
+    @pytest.mark.parametrize("grounds", [[0, 4], [0, 4.1, 7.3], [0, 0.3, 4]])
+    def test_grounds_one_cell_wide_are_not_stretched(self, grounds, turned):
+        def place(across, along):
+            across, along = (along, across) if turned else (across, along)
+            return 17 + np.asarray(across), -53 + np.asarray(along)
+
+        cells = [place(across, number + 0.1 * j) for number, across in enumerate(grounds) for j in range(3)]
+        effort = pd.DataFrame(cells, columns=["lon", "lat"]).astype(float).assign(hours=7).set_index(["lat", "lon"])
+        lon, lat = place([-0.06, -0.04, 0.04, 0.06, 1], [0.1] * 5)
+        found = sample(effort["hours"].to_xarray(), lon, lat, grid=ACROSS_20, missing=0, smooth=False)
+        assert found.tolist() == [0, 7, 7, 0, 0]
+
+    @pytest.mark.parametrize(
+        ("hours", "lat"),
+        [([[7, np.nan], [np.nan, 3]], [-52, -48]), ([[7, 3]] * 3, [-50.1, -50, -49.9])],
+        ids=["single cells", "strips side by side"],
+    )
+    def test_a_table_that_hides_the_size_of_its_cells_is_refused(self, hours, lat):
+        with pytest.raises(HauloutError, match="do not show how large a cell is"):
+            sample(xarray.DataArray(hours, {"lat": lat, "lon": [18, 22]}), 20, -50, grid=ACROSS_20)
+
+    def test_two_columns_are_enough_for_a_map_that_changes_only_with_latitude(self):
+        ice = xarray.DataArray(np.outer(LAT < -45, [1.0, 1.0]), {"lat": LAT, "lon": [0, 40]})
+        assert sample(ice, 20, -50, grid=ACROSS_20) == 1
+
     def test_coarser_cells_are_not_holes(self):
         lon = np.append(np.arange(0, 20, 1), np.arange(20, 36, 2))
         assert sample(world_map(3, lon=lon), 31, -50, grid=ACROSS_20) == pytest.approx(3)
