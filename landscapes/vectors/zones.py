@@ -84,13 +84,11 @@ def _feature_names(frame: geopandas.GeoDataFrame, name_column: str | int | None)
     columns = [column for column in frame.columns if column != "geometry"]
     if name_column is not None:
         check_names("zone name column", [name_column], columns)
-    likely = _likely_name_columns(frame, columns)
-    if name_column is not None:
-        labels = frame[name_column]
-    elif likely:
-        labels = frame[likely[0]]
     else:
-        labels = [None] * len(frame)
+        name_column = next(iter(_likely_name_columns(frame, columns)), None)
+        if name_column is not None:
+            _refuse_doubtful_merging(frame[columns], name_column)
+    labels = [None] * len(frame) if name_column is None else frame[name_column]
     return [_text(label) or f"zone {number}" for number, label in enumerate(labels, start=1)]
 
 
@@ -98,22 +96,48 @@ def _likely_name_columns(frame: geopandas.GeoDataFrame, columns: list[str]) -> l
     """The columns that may hold names, the likeliest first."""
     cells = {column: {_text(label) for label in frame[column]} for column in columns}
     unique = [column for column in columns if len(cells[column]) == len(frame)]
-    worded = [column for column in columns if any(re.search(r"[^\W\d]", cell) for cell in cells[column])]
+    worded = [column for column in columns if _is_worded(frame[column])]
 
     def headed(pattern: str, among: list[str]) -> list[str]:
         return [column for column in among if re.search(pattern, str(column), re.IGNORECASE)]
 
-    # A column called ZONE often holds the kind of zone, so it gives way to words that tell more features apart.
+    # A column called ZONE often holds the kind of zone, so it gives way to sites, or to words that tell more apart.
     zone = headed("^zone$", columns)
     zone_or_finer = sorted([*zone, *worded], key=lambda column: -len(cells[column])) if zone else []
+    sites = [site for site in headed("^site(.?name)?$", worded) if zone and _splits(frame[site], frame[zone[0]])]
     return [
         *headed("^name$", columns),
         *headed("^zone$", unique),
         *headed("name|label|title", unique),
+        *sites,
         *zone_or_finer,
         *headed("name", columns),
         *(column for column in unique if frame[column].dtype.kind in "Oi"),  # text or whole numbers
     ]
+
+
+def _refuse_doubtful_merging(table: pd.DataFrame, chosen: str) -> None:
+    """Features that share a name make one zone, so a column that the user did not choose must plainly hold names."""
+    names = table[chosen]
+    if names.dtype.kind == "f" and (codes := names[names.duplicated() & (names % 1 > 0)].tolist()):
+        raise HauloutError(
+            f"Several zones have the number {codes[0]} under '{chosen}', as {codes[0]} and {codes[0]}0 would. "
+            f"Store the codes as text or, if they are one zone, give --zone-name {chosen}."
+        )
+    if str(chosen).lower() == "zone":
+        for column in table:
+            if _is_worded(table[column]) and _splits(table[column], names):
+                raise HauloutError(f"Both '{chosen}' and '{column}' could name the zones. Choose with --zone-name.")
+
+
+def _splits(column: pd.Series, names: pd.Series) -> bool:
+    """Whether a column tells apart features that share a name."""
+    pairs = {(_text(name), _text(label)) for name, label in zip(names, column, strict=True) if _text(name)}
+    return len(pairs) > len({name for name, _ in pairs})
+
+
+def _is_worded(column: pd.Series) -> bool:
+    return any(re.search(r"[^\W\d]", _text(label)) for label in column)
 
 
 def _text(label: object) -> str:

@@ -206,3 +206,10 @@ class TestCells:
         haulout.prepare(saved(tmp_path, table), COLONY, out=tmp_path / "out")
         written = pd.read_csv(tmp_path / "out/tracks.csv", dtype=str).iloc[0]
         assert written[["ring", "chip", "mass"]].tolist() == ["00121", "98200012345678901", "1.5"]
+
+    def test_subareas_that_are_one_number_stay_apart(self, tmp_path):
+        path = saved(tmp_path, SEALS[:3].assign(area=["48.1", "48.10", "48.2"], mass=["3.1", "3.10", "3.05"]))
+        fixes = read_fixes(path, where={"area": "48.10"})
+        assert fixes["area"].tolist() == ["48.1", "48.10", "48.2"]
+        assert fixes["mass"].tolist() == [3.1, 3.1, 3.05]
+        assert fixes["reason"].tolist() == [reasons.NOT_SELECTED, "", reasons.NOT_SELECTED]

@@ -143,6 +143,22 @@ def test_a_column_of_kinds_of_zone_does_not_merge_sites(heading):
     assert zones.names == ("a", "b", "c")
 
 
+def test_sites_of_several_parts_come_before_kinds_of_zone():
+    kinds = ["no take", "buffer", "no take"]
+    assert Zones.read(squares(ZONE=kinds, SITE=["a", "a", "b"])).names == ("a", "b")
+    assert Zones.read(squares(ZONE=kinds, SITE="one park")).names == ("no take", "buffer")
+    with pytest.raises(HauloutError, match=r"'ZONE' and 'MPA' could name the zones.*--zone-name"):
+        Zones.read(squares(ZONE=kinds, MPA=["a", "a", "b"]))
+
+
+def test_codes_that_are_one_number_are_never_merged_unasked():
+    assert Zones.read(squares(name=["48.1", "48.10", "48.2"])).names == ("48.1", "48.10", "48.2")
+    as_numbers = squares(name=[48.1, 48.10, 48.2])
+    with pytest.raises(HauloutError, match=r"as 48.1 and 48.10 would.*--zone-name name"):
+        Zones.read(as_numbers)
+    assert Zones.read(as_numbers, "name").names == ("48.1", "48.2")
+
+
 def test_a_misspelt_feature_is_never_skipped(tmp_path):
     (tmp_path / "zones.geojson").write_text(squares(name=list("abc")).to_json().replace('"Feature"', '"feature"', 1))
     with pytest.raises(HauloutError, match="only 2 of its 3 features"):
