@@ -17,13 +17,11 @@ from haulout.inference.reading.reasons import leave_out, usable
 from haulout.inference.reading.selection import select
 from haulout.inference.reading.values.cells import labels
 from haulout.inference.reading.values.quality import all_gps
+from haulout.inference.reading.versions import refuse_versions
 from haulout.options.groups import ReadingOptions
 from haulout.options.sources import TrackSource
 from haulout.support.findings import Finding
 from haulout.support.settings import listed
-
-MOST_REPEATED_SHARE = 0.5  # A table that repeats more of another's fixes is a second version of it, perhaps cleaned.
-SAME_DECIMALS = 5  # of a degree. A copy in another coordinate system agrees to this many.
 
 
 @dataclass(frozen=True)
@@ -104,27 +102,11 @@ def _short_names(sources: list[object]) -> list[str]:
 
 
 def _refuse_versions(read: dict[Origin, Interpreted]) -> None:
-    """Raw fixes may lie beside a cleaned copy, or a download beside a later one, and only one is wanted.
-
-    Files that name their animals are spared, since fixes that they repeat are left out as duplicates.
-    """
-    keys = {}
+    files: dict[str, dict[str, pd.DataFrame]] = {}
     for origin, table in read.items():
-        fixes = table.fixes[usable(table.fixes)]
-        if "animal_id" not in fixes:
-            keys[str(origin)] = fixes[["time", "lon", "lat"]].round({"lon": SAME_DECIMALS, "lat": SAME_DECIMALS})
-        elif origin.table:
-            keys[str(origin)] = fixes[["time", "animal_id"]].assign(file=origin.file)
-    if len(keys) < 2:
-        return
-    repeated = pd.concat({name: rows.drop_duplicates() for name, rows in keys.items()}).duplicated(keep=False)
-    shares = repeated.groupby(level=0).mean()
-    if shares.max() > MOST_REPEATED_SHARE:
-        first, second = shares.nlargest(2).index
-        raise HauloutError(
-            f"{first} and {second} hold the same fixes. Give only one of them; a sheet, layer or zip member is given "
-            "as FILE:NAME."
-        )
+        if usable(table.fixes).any():
+            files.setdefault(origin.file, {})[str(origin)] = table.fixes[usable(table.fixes)]
+    refuse_versions(list(files.values()))
 
 
 def _joined(read: dict[Origin, Interpreted]) -> pd.DataFrame:

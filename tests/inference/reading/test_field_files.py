@@ -95,9 +95,27 @@ class TestSeveralTables:
         with pd.ExcelWriter(path) as workbook:
             SEALS[:300].to_excel(workbook, sheet_name="raw", index=False)
             SEALS[:250].round({"lon": 2}).to_excel(workbook, sheet_name="clean", index=False)
-        with pytest.raises(HauloutError, match=r"xlsx:clean and seals.xlsx:raw hold the same fixes.*FILE:NAME"):
+        with pytest.raises(HauloutError, match=r"xlsx:raw and seals.xlsx:clean follow the same animals.*FILE:NAME"):
             read_fixes(path)
         assert len(read_fixes(f"{path}:clean")) == 250
+
+    @pytest.mark.parametrize("named", [[], ["raw"], ["raw", "regular"]], ids=str)
+    def test_raw_and_interpolated_sheets_are_never_merged(self, tmp_path, named):
+        raw = UNNAMED[NUMBER == 1]
+        sheets = {"raw": raw, "regular": raw.groupby(raw.index // 2).mean()}  # on the half hours
+        path = tmp_path / "seals.xlsx"
+        with pd.ExcelWriter(path) as workbook:
+            for name, fixes in sheets.items():
+                (fixes.assign(id="a") if name in named else fixes).to_excel(workbook, sheet_name=name, index=False)
+        with pytest.raises(HauloutError, match=r"follow the same animals over the same time.*FILE:NAME"):
+            read_fixes(path)
+        assert len(read_fixes([f"{path}:raw", f"{path}:regular"])) == sum(map(len, sheets.values()))
+
+    def test_sheets_that_follow_one_another_may_overlap_a_little(self, tmp_path):
+        with pd.ExcelWriter(tmp_path / "seals.xlsx") as workbook:
+            SEALS[SEALS["time"] <= "2021-01-18"].to_excel(workbook, sheet_name="early", index=False)
+            SEALS[SEALS["time"] >= "2021-01-17"].to_excel(workbook, sheet_name="late", index=False)
+        assert_same_trips(tmp_path / "seals.xlsx")
 
     def test_two_downloads_of_one_logger_are_not_two_animals(self):
         with pytest.raises(HauloutError, match="hold the same fixes"):
