@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from haulout.inference.classifiers.bouts import describe_bouts
-from haulout.inference.classifiers.findings import BoutsFound, NoTransitions, TooShortToClassify
+from haulout.inference.classifiers.findings import BoutsFound, LevelRaised, NoTransitions, TooShortToClassify
 from haulout.inference.classifiers.methods import METHODS, Labelling, Labels, MethodSettings, Records
 from haulout.inference.classifiers.speeds import steps_to_classify
 from haulout.inference.classifiers.structure import pooled_level
@@ -42,6 +42,8 @@ class Classified(Result):
         Every input row: `used`, or the `reason` why not.
     settings
         The method and its options, including those chosen from the data.
+    level_used
+        For the partial sum, the level of each animal's test, which pooling may have raised above the option's.
     reading
         How the files were understood.
     """
@@ -52,12 +54,14 @@ class Classified(Result):
     sensitivity: pd.DataFrame
     audit: pd.DataFrame
     settings: MethodSettings
+    level_used: float | None
     reading: tuple[Finding, ...]
 
     @property
     def summary(self) -> Summary:
         return {
             **self.settings,
+            "level_used": self.level_used,
             "animals": len(self.animals),
             "bouts": len(self.bouts),
             "intensive_share": self._intensive_share(),
@@ -66,14 +70,20 @@ class Classified(Result):
 
     @property
     def headline(self) -> list[Finding]:
+        settings = dict(self.settings)
+        raised = []
+        if self.level_used is not None and self.level_used > self.settings["level"]:
+            settings["level"] = self.level_used
+            raised = [LevelRaised(self.settings["level"], self.level_used)]
         findings: list[Finding] = [
             BoutsFound(
                 bouts=len(self.bouts),
                 animals_with_bouts=int(self.bouts["animal_id"].nunique()),
                 animals=len(self.animals),
                 intensive_share=self._intensive_share(),
-                settings=dict(self.settings),
+                settings=settings,
             ),
+            *raised,
             *self.reading,
         ]
         without_transitions = self._animals_without_transitions()
@@ -112,6 +122,7 @@ def classify_tracks(options: ClassifyOptions) -> Classified:
         sensitivity=labelling.sensitivity,
         audit=reasons.audit(fixes),
         settings={"method": options.method, **labelling.settings},
+        level_used=level if "level" in labelling.settings else None,
         reading=tuple(reading),
     )
 

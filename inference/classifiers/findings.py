@@ -22,6 +22,18 @@ class BoutsFound(Finding):
 
 
 @dataclass(frozen=True)
+class LevelRaised(Finding):
+    level: float
+    level_used: float
+
+    def __str__(self) -> str:
+        return (
+            f"Most animals have two modes, so the level of each one's test rose from {self.level:g} to "
+            f"{self.level_used:g}. That is the chance that an animal of one behaviour among them gets modes."
+        )
+
+
+@dataclass(frozen=True)
 class NoTransitions(Caution):
     animals: list[str]
 

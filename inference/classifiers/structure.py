@@ -43,7 +43,8 @@ def pooled_level(p_values: np.ndarray, level: float) -> float:
     given modes wrongly, so the share of all animals that are stays within `level`.
     """
     one_behaviour = 2 * (1 + np.count_nonzero(p_values > 0.5))  # The 1 allows for chance.
-    return level * int(np.clip(len(p_values) // one_behaviour, 1, MOST_POOLED_FACTOR))
+    factor = int(np.clip(len(p_values) // one_behaviour, 1, MOST_POOLED_FACTOR))
+    return min(float(f"{factor * level:.15g}"), 1.0)  # It is reported, so 3 × 0.025 must not be 0.07500000000000001.
 
 
 def _middle(values: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from builders import track_at
 from scipy import signal, special, stats
 
 import haulout
-from haulout.inference.classifiers.findings import NoTransitions, TooShortToClassify
+from haulout.inference.classifiers.findings import LevelRaised, NoTransitions, TooShortToClassify
 from haulout.landscapes.sphere import destination
 
 STEPS = 500
@@ -70,6 +70,14 @@ def test_a_few_long_and_gradual_bouts_are_found():
 @pytest.mark.parametrize("name", ["kerguelen_seals.csv", "kerguelen_raw_argos.csv"])
 def test_every_real_seal_gets_modes(shared, name):
     assert haulout.classify(shared / "data/tracks" / name).summary["no_transitions_found"] == []
+
+
+@pytest.mark.parametrize(("animals", "level", "used"), [(1, 0.025, 0.025), (6, 0.025, 0.075), (8, 0.5, 1)])
+def test_the_level_that_is_stated_is_the_one_used(animals, level, used):
+    classified = haulout.classify(two_modes(np.random.default_rng(1), animals)[0], level=level)
+    assert (classified.summary["level"], classified.summary["level_used"]) == (level, used)
+    assert f"level {used})" in repr(classified)
+    assert (LevelRaised(level, used) in classified.headline) == (used > level)
 
 
 def test_two_modes_are_found():
