@@ -8,19 +8,26 @@ import pandas as pd
 from haulout.errors import HauloutError
 from haulout.inference.preparation import stored
 from haulout.inference.preparation.colony import LonLat, check_colony, propose_colony
-from haulout.inference.preparation.deployments import off_deployment
+from haulout.inference.preparation.deployments import off_deployment, refuse_bench
 from haulout.inference.preparation.findings import (
     ColonyProposed,
     FixesFiltered,
     OwnTripsKept,
+    OwnTripsSetAside,
     TripsCut,
 )
 from haulout.inference.preparation.regular import choose_step, regularise
 from haulout.inference.preparation.rules import TRIP_RADII, TripRules
-from haulout.inference.preparation.screening.cleaning import Cleaned, clean, keep_animals_with_enough_fixes
+from haulout.inference.preparation.screening.cleaning import (
+    Cleaned,
+    clean,
+    has_own_trips,
+    keep_animals_with_enough_fixes,
+)
+from haulout.inference.preparation.screening.clocks import refuse_jumps_at_sea
 from haulout.inference.preparation.screening.sampling import Sampling
 from haulout.inference.preparation.trips import split
-from haulout.inference.preparation.visits import keep_visits
+from haulout.inference.preparation.visits import are_trips, keep_visits
 from haulout.inference.reading import reasons
 from haulout.inference.reading.reasons import usable
 from haulout.landscapes.sphere import distance_km
@@ -67,6 +74,7 @@ def cut_trips(
     cleaned = clean(fixes)
     if colony is None:
         colony = propose_colony(cleaned.fixes)
+        refuse_bench(cleaned.fixes, colony)
         choices.append(ColonyProposed(*colony))
     check_colony(cleaned.fixes, colony)
 
@@ -74,9 +82,14 @@ def cut_trips(
     deployed = _deployed(fixes, cleaned.fixes, colony, rules)
     if len(deployed) < len(cleaned.fixes):
         rules = TripRules.from_data(deployed, colony, radius_km)
+    if has_own_trips(deployed) and cleaned.regular and not are_trips(deployed, colony, rules):
+        del fixes["trip_id"]
+        cut = cut_trips(fixes, colony, radius_km, step_days, shortest_days)
+        return replace(cut, choices=[*choices, OwnTripsSetAside(), *cut.choices])
     if shortest_days is not None:
         rules = replace(rules, shortest_days=shortest_days, far_km=np.inf)
     at_sea = distance_km(*colony, deployed["lon"].to_numpy(), deployed["lat"].to_numpy()) > rules.radius_km
+    refuse_jumps_at_sea(deployed, at_sea)
     cleaned = replace(cleaned, fixes=deployed, sampling=Sampling.of(deployed, at_sea))
     step_days = step_days or choose_step(cleaned, rules.usual_days)
 

@@ -10,9 +10,12 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from haulout.inference.preparation.colony import FAR_REMOTENESS, LonLat
+from haulout.errors import HauloutError
+from haulout.inference.preparation.colony import FAR_REMOTENESS, LonLat, propose_colony
 from haulout.inference.preparation.rules import FEWEST_POSITIONS, NEAR_SHARE, PASSING_SHARE, TRIP_RADII, TripRules
-from haulout.inference.preparation.screening.outliers import Positions
+from haulout.inference.preparation.screening.outliers import FEWEST_SPEEDS, Positions
+from haulout.inference.preparation.trips import CAME_IN_SHARE, runs
+from haulout.inference.preparation.visits import is_away
 from haulout.inference.reading import reasons
 from haulout.landscapes.sphere import RADIUS_KM, distance_km, unit_vectors
 
@@ -26,6 +29,13 @@ STILL_DAYS_PER_KM = 1.5  # of the fixes' slack. With rough fixes, a foraging ani
 STILL_DAYS = (0.25, 7)  # the least and the most that this can ask for
 REMOTE_RANGES = 3  # An animal that never comes within this many usual ranges of the colony does not belong to it.
 DETOUR_FACTOR = 1.2  # A tag that is carried to the colony goes hardly further from it than where it started.
+TEST_DAYS = 0.5 / 24  # Precise fixes that lie still this long, and then go straight to the colony, are a tag's test.
+CARRIED_FACTOR = 1.5  # times the greatest speed on any whole trip. A tag whose usual speed is higher is in a vehicle.
+
+# Looking for the place where the animals live, if their records begin somewhere else.
+MOST_BENCH_STAYS = 2  # one before release, and one after recovery
+HOME_CELL_KM = 2  # It holds most of the fixes from a nest or a beach, but few of those from a foraging ground.
+MOST_SEARCHED_FIXES = 20_000  # An even sample of this many shows the busiest place.
 
 
 @dataclass(frozen=True)
@@ -38,12 +48,20 @@ class _Record:
     def __getitem__(self, rows: slice | np.ndarray) -> "_Record":
         return _Record(self.positions[rows], self.km[rows])
 
+    def speeds(self) -> np.ndarray:
+        """The least speed to or from the colony, in km a day, between each fix and the next."""
+        slack_km = self.positions.slack_km
+        km = np.abs(np.diff(self.km)) - slack_km[1:] - slack_km[:-1]
+        days = np.abs(np.diff(self.positions.day))
+        return np.divide(km, days, out=np.zeros(len(km)), where=days > 0)
+
 
 def off_deployment(fixes: pd.DataFrame, colony: LonLat, rules: TripRules) -> pd.Series:
     """For each fix, the reason why it is no part of a deployment at this colony, or `USABLE`."""
     positions = Positions.of(fixes)
     everyone = _Record(positions, distance_km(*colony, positions.lon, positions.lat))
     found = np.full(len(fixes), reasons.USABLE, object)
+    vehicle_speed = CARRIED_FACTOR * _greatest_speed(everyone, rules.radius_km)
     for rows in positions.rows_by_animal():
         record = everyone[rows]
         own = found[rows]
@@ -53,10 +71,63 @@ def off_deployment(fixes: pd.DataFrame, colony: LonLat, rules: TripRules) -> pd.
         for spell in _spells_between_deployments(record, rules.radius_km):
             own[spell] = reasons.AFTER_RECOVERY
         released = _fixes_before_release(record, rules.radius_km)
+        released += _carried_fixes(record[released:], rules.radius_km, vehicle_speed)
         own[:released] = reasons.BEFORE_RELEASE
         end, reason = _end_of_deployment(record[released:], rules.radius_km)
+        if carried := _carried_fixes(record[released:][:end][::-1], rules.radius_km, vehicle_speed):
+            end, reason = end - carried, reasons.AFTER_RECOVERY
         own[released + end :] = reason
     return pd.Series(found, fixes.index)
+
+
+def refuse_bench(fixes: pd.DataFrame, start: LonLat) -> None:
+    """Stop if the place where the records begin is not where most of the animals keep coming back to rest."""
+    positions = Positions.of(fixes)
+    start_km = distance_km(*start, positions.lon, positions.lat)
+    away = fixes[start_km > TRIP_RADII * TripRules.from_data(fixes, start, None).radius_km]
+    if away.empty:
+        return
+    sample = Positions.of(away.iloc[:: 1 + len(away) // MOST_SEARCHED_FIXES])
+    busiest = _busiest_spot(sample, HOME_CELL_KM)
+    for home in [(sample.lon[busiest], sample.lat[busiest]), propose_colony(away.iloc[::-1])]:
+        radius_km = TripRules.from_data(away, home, None).radius_km
+        home_km = distance_km(*home, positions.lon, positions.lat)
+        lives_there = [
+            _stays(start_km[rows], radius_km) <= MOST_BENCH_STAYS
+            and _stays(home_km[rows], radius_km) > max(_stays(start_km[rows], radius_km), 1)
+            and positions[rows][home_km[rows] <= radius_km].rest()
+            for rows in positions.rows_by_animal()
+        ]
+        if np.mean(lives_there) > 0.5:
+            raise HauloutError(
+                f"The tracks begin near {start[0]:.4f},{start[1]:.4f}, but the animals come back more often to "
+                f"{home[0]:.4f},{home[1]:.4f}. Say which is the colony with --colony."
+            )
+
+
+def _stays(km: np.ndarray, radius_km: float) -> int:
+    """How many times an animal is at a place, given its distances from it."""
+    return len(runs(~is_away(km, radius_km)))
+
+
+def _greatest_speed(everyone: _Record, radius_km: float) -> float:
+    """On the trips that are seen both to leave and to return. It is infinite if they are too few to tell."""
+    speeds = [np.empty(0)]
+    for rows in everyone.positions.rows_by_animal():
+        ashore = np.flatnonzero(everyone.km[rows] <= radius_km)
+        if len(ashore):
+            record = everyone[rows][ashore[0] : ashore[-1] + 1]
+            speeds.append(record.speeds()[record.km[1:] > TRIP_RADII * radius_km])
+    moving = np.concatenate(speeds)
+    return float(moving.max()) if np.count_nonzero(moving > 0) >= FEWEST_SPEEDS else np.inf
+
+
+def _carried_fixes(record: _Record, radius_km: float, vehicle_speed: float) -> int:
+    """How many of a record's first fixes show a journey to the colony that no animal could make. It is 0 if none do."""
+    ashore = np.flatnonzero(record.km <= radius_km)
+    if not len(ashore) or ashore[0] < FEWEST_STILL_FIXES:
+        return 0
+    return int(ashore[0]) if np.median(record[: ashore[0] + 1].speeds()) > vehicle_speed else 0
 
 
 def _lives_elsewhere(record: _Record, rules: TripRules) -> bool:
@@ -115,13 +186,17 @@ def _fixes_before_release(record: _Record, radius_km: float) -> int:
     released = 0
     while still := _still_fixes(record[released:], radius_km):
         released += still
-    if not released:
-        return 0
-    journey_km = record.km[released:]
-    ashore = np.flatnonzero(journey_km <= radius_km)
-    if len(ashore) and journey_km[: ashore[0] + 1].max() <= DETOUR_FACTOR * record.km[released - 1] + radius_km:
-        released += int(ashore[0])
+    on_bench = released or _still_fixes(record, radius_km, precise_days=TEST_DAYS)
+    ashore = np.flatnonzero(record.km[on_bench:] <= radius_km)
+    if on_bench and len(ashore) and _is_direct(record.km[on_bench - 1 : on_bench + ashore[0]], radius_km):
+        return on_bench + int(ashore[0])
     return released
+
+
+def _is_direct(km: np.ndarray, radius_km: float) -> bool:
+    """Whether a way to the colony goes hardly further out than it began, and never comes in to go out again."""
+    turns_back = CAME_IN_SHARE * km > np.minimum.accumulate(km) + radius_km
+    return km.max() <= DETOUR_FACTOR * km[0] + radius_km and not turns_back.any()
 
 
 def _end_of_deployment(record: _Record, radius_km: float) -> tuple[int, str]:
@@ -136,8 +211,11 @@ def _end_of_deployment(record: _Record, radius_km: float) -> tuple[int, str]:
     return end + arrived, reasons.TAG_STOPPED
 
 
-def _still_fixes(record: _Record, radius_km: float) -> int:
-    """How many of a record's first fixes show a tag that lies still away from the colony. It is 0 if none do."""
+def _still_fixes(record: _Record, radius_km: float, precise_days: float = STILL_DAYS[0]) -> int:
+    """How many of a record's first fixes show a tag that lies still away from the colony. It is 0 if none do.
+
+    Precise fixes must stay still for `precise_days`, and rough ones for longer.
+    """
     positions = record.positions
     if len(record.km) < FEWEST_STILL_FIXES or record.km[0] <= TRIP_RADII * radius_km:
         return 0
@@ -151,7 +229,8 @@ def _still_fixes(record: _Record, radius_km: float) -> int:
     days = np.ptp(positions.day[:count][at_spot[:count]])
     if np.median(from_spot_km[:count]) > SPOT_KM + SCATTER_SHARE * record.km[spot]:
         return count if days >= STILL_DAYS[1] else 0
-    needed_days = np.clip(STILL_DAYS_PER_KM * np.median(positions.slack_km[:count]), *STILL_DAYS)
+    slack_km = np.median(positions.slack_km[:count])
+    needed_days = precise_days if slack_km <= SPOT_KM else np.clip(STILL_DAYS_PER_KM * slack_km, *STILL_DAYS)
     # A brief spell counts too if no journey joins it to the rest of the record.
     stands_apart = count < len(record.km) and (
         record.km[count] <= radius_km or abs(positions.day[count] - positions.day[count - 1]) > max(needed_days, 1)

@@ -43,6 +43,12 @@ class OwnTripsKept(Finding):
 
 
 @dataclass(frozen=True)
+class OwnTripsSetAside(Finding):
+    def __str__(self) -> str:
+        return "The file's own trips hold time at the colony, so trips were cut afresh."
+
+
+@dataclass(frozen=True)
 class TripsCut(Finding):
     """The rules by which trips were cut. There is no `far_km` if the user set the shortest trip."""
 
@@ -90,10 +96,12 @@ class AnimalsElsewhere(Caution):
 
 @dataclass(frozen=True)
 class RecordsCut(Finding):
-    """The animals whose tags lay still, away from the colony, at one end of their records."""
+    """The animals whose tags lay still or were carried, away from the colony, at one end of their records."""
 
     reason: str
     animals: list[str]
 
     def __str__(self) -> str:
-        return f"Fixes from a tag that lay still were left out ({self.reason}): {', '.join(self.animals)}."
+        return (
+            f"Fixes from a tag that lay still or was carried were left out ({self.reason}): {', '.join(self.animals)}."
+        )

@@ -1,10 +1,12 @@
-"""Visits to the colony that the fixes show, but that a coarse step would pass over."""
+"""Visits to the colony that the fixes show, but that a coarse step or a file's own trips would pass over."""
+
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from haulout.inference.preparation.colony import LonLat
-from haulout.inference.preparation.rules import TRIP_RADII
+from haulout.inference.preparation.rules import TRIP_RADII, TripRules
 from haulout.inference.preparation.screening.outliers import SLACK_ERRORS, Positions
 from haulout.inference.preparation.trips import runs
 from haulout.landscapes.sphere import distance_km
@@ -38,6 +40,29 @@ def keep_visits(tracks: pd.DataFrame, fixes: pd.DataFrame, colony: LonLat, radiu
                 is_ashore = fix_km[fix_rows][innermost] <= radius_km
                 lon[row], lat[row] = (own.lon[innermost], own.lat[innermost]) if is_ashore else colony
     return tracks.assign(lon=lon, lat=lat)
+
+
+def are_trips(fixes: pd.DataFrame, colony: LonLat, rules: TripRules) -> bool:
+    """Whether the file's own trips are that, and not whole deployments.
+
+    A trip may pass the colony, but most do not, and none holds a rest there that is as long as a brief trip.
+    """
+    trip = fixes.groupby(["animal_id", "trip_id"], sort=False).ngroup().to_numpy()
+    positions = replace(Positions.of(fixes), animal=trip)
+    km = distance_km(*colony, positions.lon, positions.lat)
+    leave_again = []
+    for rows in positions.rows_by_animal():
+        own = positions[rows]
+        stays = (own[start:stop] for start, stop in runs(km[rows] <= rules.radius_km))
+        if any(np.ptp(stay.day) > rules.shortest_days and stay.rest() for stay in stays):
+            return False
+        leave_again.append(len(runs(is_away(km[rows], rules.radius_km))) > 1)
+    return bool(np.mean(leave_again) <= 0.5)
+
+
+def is_away(km: np.ndarray, radius_km: float) -> np.ndarray:
+    """For each fix that is plainly either at a place or away from it, whether it is away."""
+    return km[(km <= radius_km) | (km > TRIP_RADII * radius_km)] > radius_km
 
 
 def _visits(km: np.ndarray, slack_km: np.ndarray, radius_km: float) -> list[slice]:

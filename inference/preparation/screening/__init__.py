@@ -1,1 +1,1 @@
-"""Checks on the fixes that need no colony: which cannot be right, and how often the rest were taken."""
+"""Checks on the fixes: which cannot be right, and how often the rest were taken."""

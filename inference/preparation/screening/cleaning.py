@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from haulout.errors import HauloutError
-from haulout.inference.preparation.screening.clocks import leave_out_misdated
+from haulout.inference.preparation.screening.clocks import leave_out_misdated, refuse_steps_back
 from haulout.inference.preparation.screening.outliers import SPEED_MARGIN, Positions, reachable, speed_limit
 from haulout.inference.preparation.screening.sampling import Sampling
 from haulout.inference.reading import reasons
@@ -49,6 +49,7 @@ def clean(fixes: pd.DataFrame) -> Cleaned:
     leave_out_misdated(fixes)
     kept = keep_animals_with_enough_fixes(fixes)
     positions = Positions.of(kept)
+    refuse_steps_back(kept, positions)
     sampling = Sampling.of(kept)
     regular = sampling.all_on_step and all_gps(kept)
 

@@ -7,7 +7,7 @@ from builders import COLONY, breeding_season, quick_fit, there_and_back, track_a
 
 import haulout
 from haulout import HauloutError
-from haulout.inference.preparation.findings import AnimalsElsewhere
+from haulout.inference.preparation.findings import AnimalsElsewhere, OwnTripsKept, OwnTripsSetAside
 from haulout.inference.reading import reasons
 
 SEALS = breeding_season()
@@ -88,6 +88,41 @@ class TestEndsOfRecords:
         carried = track_at([*np.full(48, 110), *np.linspace(100, 10, 10)], "seal1", start="2021-01-08 14:00")
         assert_trips_unchanged(haulout.prepare(pd.concat([carried, SEALS]), COLONY))
 
+    def test_an_hours_test_and_then_a_journey_at_the_animals_own_pace(self):
+        bench = track_at(np.full(7, 110), "seal1", hours=1 / 6, start="2021-01-10 01:00")
+        journey = track_at(np.linspace(105, 5, 21), "seal1", start="2021-01-10 03:00")
+        prepared = haulout.prepare(pd.concat([bench, journey, SEALS]), COLONY)
+        assert_trips_unchanged(prepared)
+        assert left_out(prepared, reasons.BEFORE_RELEASE) == 28
+
+    def test_a_trip_first_seen_at_sea_is_not_the_journey_from_the_bench(self):
+        bench = track_at(np.full(12, 110), "seal1", start="2021-01-05")
+        prepared = haulout.prepare(pd.concat([bench, SEALS[27:]]), COLONY)
+        assert (len(prepared.trips), left_out(prepared, reasons.BEFORE_RELEASE)) == (12, 12)
+
+    @pytest.mark.parametrize("still_fixes", [0, 48])
+    @pytest.mark.parametrize("km_per_hour", [12, 60])
+    def test_a_tag_that_is_carried_faster_than_any_animal_goes(self, km_per_hour, still_fixes):
+        km = [*np.arange(km_per_hour, 600, km_per_hour), *np.full(still_fixes, 600)]
+        home = track_at(km, "seal1", start=FIRST["time"].max() + pd.Timedelta("1h"))
+        out = track_at(km[::-1], "seal1", start=FIRST["time"].min() - pd.Timedelta(hours=len(km)))
+        prepared = haulout.prepare(pd.concat([out, SEALS, home]), COLONY)
+        assert_trips_unchanged(prepared)
+        assert [left_out(prepared, reason) for reason in (reasons.BEFORE_RELEASE, reasons.AFTER_RECOVERY)] == [
+            len(km)
+        ] * 2
+
+    def test_an_animal_that_leaves_for_good_at_its_best_speed_keeps_its_trip(self):
+        leaves = track_at(np.arange(6, 600, 6), "seal1", start=FIRST["time"].max() + pd.Timedelta("1h"))
+        assert haulout.prepare(pd.concat([SEALS, leaves]), COLONY).trips["range_km"][2] == pytest.approx(594)
+
+    @pytest.mark.parametrize("bench_km", [20, 10_000])
+    def test_a_bench_is_never_proposed_as_the_colony(self, bench_km):
+        benches = [track_at(np.full(72, bench_km), name, start="2021-01-01") for name in SEALS["id"].unique()]
+        with pytest.raises(HauloutError, match=r"come back more often to (10\.000|9\.999).*--colony"):
+            haulout.prepare(pd.concat([*benches, SEALS]))
+        assert haulout.prepare(SEALS).colony == pytest.approx(COLONY, abs=1e-3)
+
     def test_a_recovered_tag_in_a_workshop(self):
         workshop = track_at(np.full(30, 400), "seal1", start="2021-03-01")
         prepared = haulout.prepare(pd.concat([SEALS, workshop]), COLONY)
@@ -106,6 +141,20 @@ class TestEndsOfRecords:
         assert left_out(haulout.prepare(behind, COLONY), reasons.CLOCK_JUMP) == len(FIRST)
         twenty_years = behind["time"].mask(SEALS["id"] == "seal1", SEALS["time"] - pd.DateOffset(years=20))
         assert len(haulout.prepare(SEALS.assign(time=twenty_years), COLONY).trips) == 12
+
+    @pytest.mark.parametrize(
+        ("days", "message"),
+        [(365, "clock had jumped"), (-365, "clock had jumped"), (21_000, "clock had jumped"), (-1, "row 171.*go back")],
+    )
+    def test_a_clock_that_jumps_in_mid_trip(self, days, message):
+        jumped = SEALS.copy()
+        jumped.loc[FIRST.index[170:], "time"] += pd.Timedelta(days=days)
+        with pytest.raises(HauloutError, match=message):
+            haulout.prepare(jumped, COLONY)
+
+    def test_a_second_sensors_rows_may_go_over_the_same_days(self):
+        argos = with_noise(FIRST, 0.01).assign(time=FIRST["time"] + pd.Timedelta("10min"), lc="1")
+        assert len(haulout.prepare(pd.concat([FIRST, argos]), COLONY).trips) == 2
 
     def test_a_clock_that_starts_again(self):
         reset = track_at(there_and_back(), "seal1", start="1980-01-06")
@@ -169,6 +218,27 @@ class TestVisits:
 def test_a_trip_number_that_stands_for_time_ashore_makes_no_trip():
     hours = SEALS.groupby("id").cumcount()
     assert_trips_unchanged(haulout.prepare(SEALS.assign(trip_id=(hours // 119 + 1) * (hours % 119 >= 24)), COLONY))
+
+
+@pytest.mark.parametrize("trips", [1, 2])
+def test_trip_numbers_that_stand_for_deployments_are_set_aside(trips):
+    season = breeding_season(trips=trips)
+    prepared = haulout.prepare(season.assign(trip_id=season["id"].str[-1]), COLONY)
+    pd.testing.assert_frame_equal(prepared.trips, haulout.prepare(season, COLONY).trips)
+    assert OwnTripsSetAside() in prepared.headline
+
+
+@pytest.mark.parametrize(("passing", "trips"), [(1, 3), (3, 6)])
+def test_a_files_own_trips_may_pass_the_colony_unless_most_do(passing, trips):
+    tracks = [track_at(np.tile(there_and_back(), 1 + (n < passing)), f"seal{n}") for n in range(3)]
+    prepared = haulout.prepare(pd.concat(tracks).assign(trip_id=1), COLONY)
+    assert (len(prepared.trips), OwnTripsKept() in prepared.headline) == (trips, trips == 3)
+
+
+def test_a_smaller_radius_finds_short_trips_among_long_ones():
+    nest = np.zeros(24)
+    track = track_at([*nest, *there_and_back(900, 240), *nest, *there_and_back(30, 8), *nest])
+    assert haulout.prepare(track, COLONY, radius_km=3).trips["range_km"].tolist() == pytest.approx([900, 30])
 
 
 def test_prepare_and_then_fit_equals_fit(tmp_path):
