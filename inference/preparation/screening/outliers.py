@@ -46,7 +46,7 @@ class Positions:
             day=days_since_1970(fixes["time"]),
             lon=fixes["lon"].to_numpy(),
             lat=fixes["lat"].to_numpy(),
-            slack_km=SLACK_ERRORS * error_axes(fixes).max(axis=1),
+            slack_km=SLACK_ERRORS * np.maximum(*error_axes(fixes).T),
         )
 
     def __getitem__(self, rows: slice | np.ndarray) -> "Positions":
