@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from itertools import permutations
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -58,7 +57,7 @@ def _square_cell(array: xarray.DataArray, x: np.ndarray, y: np.ndarray, label: s
     If a table's grounds are one cell wide, its steps along x are only the gaps between them, and y must give the size.
     """
     steps = {2: np.diff(np.sort(x)), 1: np.diff(np.sort(y))}  # by the array's axis
-    hidden = [axis for axis, other in permutations(steps) if not _shows_cell(steps[axis], steps[other])]
+    hidden = [axis for axis in steps if not _shows_cell(steps[axis])]
     if not hidden or min(len(x), len(y)) < 2:
         return None
     values = np.nan_to_num(array.to_numpy())
@@ -80,13 +79,10 @@ def _square_cell(array: xarray.DataArray, x: np.ndarray, y: np.ndarray, label: s
     )
 
 
-def _shows_cell(steps: np.ndarray, other_steps: np.ndarray) -> bool:
-    """Whether an axis's least step comes again, along it or across it, or is one of many that change smoothly."""
-    if len(steps) < 2:
-        return False
-    every_step = np.append(steps, other_steps.min(initial=np.inf))
-    repeats = (every_step <= SAME_STEP_FACTOR * steps.min()) & (steps.min() <= SAME_STEP_FACTOR * every_step)
-    return repeats.sum() > 1 or (len(steps) >= FEWEST_SMOOTH_STEPS and _has_no_holes(steps))
+def _shows_cell(steps: np.ndarray) -> bool:
+    """Whether an axis's least step comes again, or is one of many that change smoothly."""
+    is_repeated = np.count_nonzero(steps <= SAME_STEP_FACTOR * steps.min(initial=np.inf)) > 1
+    return is_repeated or (len(steps) >= FEWEST_SMOOTH_STEPS and _has_no_holes(steps))
 
 
 def _without_holes(axis: np.ndarray, cell: float | None) -> tuple[np.ndarray, np.ndarray]:

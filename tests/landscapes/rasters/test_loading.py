@@ -136,13 +136,17 @@ class TestAxes:
         assert found.tolist() == [0, 7, 7, 0, 0]
 
     @pytest.mark.parametrize(
-        ("hours", "lat"),
-        [([[7, np.nan], [np.nan, 3]], [-52, -48]), ([[7, 3]] * 3, [-50.1, -50, -49.9])],
-        ids=["single cells", "strips side by side"],
+        ("hours", "lat", "lon"),
+        [
+            ([[7, np.nan], [np.nan, 3]], [-52, -48], [18, 22]),
+            (np.diag([7.0, 3, 5]), [-52, -50, -47], [18, 20, 23]),
+            ([[7, 3]] * 3, [-50.1, -50, -49.9], [18, 22]),
+        ],
+        ids=["two single cells", "three single cells", "strips side by side"],
     )
-    def test_a_table_that_hides_the_size_of_its_cells_is_refused(self, hours, lat):
+    def test_a_table_that_hides_the_size_of_its_cells_is_refused(self, hours, lat, lon):
         with pytest.raises(HauloutError, match="do not show how large a cell is"):
-            sample(xarray.DataArray(hours, {"lat": lat, "lon": [18, 22]}), 20, -50, grid=ACROSS_20)
+            sample(xarray.DataArray(hours, {"lat": lat, "lon": lon}), 20, -50, grid=ACROSS_20)
 
     def test_two_columns_are_enough_for_a_map_that_changes_only_with_latitude(self):
         ice = xarray.DataArray(np.outer(LAT < -45, [1.0, 1.0]), {"lat": LAT, "lon": [0, 40]})
