@@ -82,7 +82,7 @@ def _square_cell(array: xarray.DataArray, x: np.ndarray, y: np.ndarray, label: s
 def _shows_cell(steps: np.ndarray) -> bool:
     """Whether an axis's least step comes again, or is one of many that change smoothly."""
     is_repeated = np.count_nonzero(steps <= SAME_STEP_FACTOR * steps.min(initial=np.inf)) > 1
-    return is_repeated or (len(steps) >= FEWEST_SMOOTH_STEPS and _has_no_holes(steps))
+    return bool(is_repeated) or (len(steps) >= FEWEST_SMOOTH_STEPS and _has_no_holes(steps))
 
 
 def _without_holes(axis: np.ndarray, cell: float | None) -> tuple[np.ndarray, np.ndarray]:
