@@ -4,7 +4,7 @@ from haulout.scenarios.plots.classifier_plots import partial_sums, sensitivity
 from haulout.scenarios.plots.fit_plots import densities, likeness, residuals, switches
 from haulout.scenarios.plots.map_plots import utilisation
 from haulout.scenarios.plots.track_plots import animate, records, tracks
-from haulout.scenarios.plots.validation_plots import scores
+from haulout.scenarios.plots.validation_plots import rival_maps, scores, trips
 from haulout.scenarios.plots.zone_plots import arrivals, occupancy, ranking
 
 __all__ = [
@@ -17,9 +17,11 @@ __all__ = [
     "ranking",
     "records",
     "residuals",
+    "rival_maps",
     "scores",
     "sensitivity",
     "switches",
     "tracks",
+    "trips",
     "utilisation",
 ]

@@ -103,10 +103,13 @@ class Grid:
         """The same extent with each cell cut into factor × factor."""
         return replace(self, dlon=self.dlon / factor, dlat=self.dlat / factor, nx=self.nx * factor, ny=self.ny * factor)
 
+    def in_cells(self, lon: np.ndarray, lat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Points as numbers of cells east and north of the grid's corner."""
+        return (np.asarray(lon) - self.west) % 360 / self.dlon, (np.asarray(lat) - self.south) / self.dlat
+
     def cells(self, lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
         """The flat index of the cell that holds each point, or -1 outside the grid."""
-        x = (np.asarray(lon) - self.west) % 360 / self.dlon
-        y = (np.asarray(lat) - self.south) / self.dlat
+        x, y = self.in_cells(lon, lat)
         inside = (x < self.nx) & (y >= 0) & (y < self.ny)
         return np.where(inside, np.floor(y) * self.nx + np.floor(x), -1).astype(np.int64)
 

@@ -95,9 +95,11 @@ def toy_model(colony=COLONY, land="none", changes=None, coefficients=None, range
 
 
 def default_model(land):
-    """The default model at the same scale."""
+    """The default model at the same scale, without grounds."""
     ranges = {"near(coast)": (0, 0.1, 1)}
-    return toy_model(land=land, changes={"base": "default"}, ranges=ranges, truth=DEFAULT_TRUTH, reach_spread=0.2)
+    return toy_model(
+        land=land, changes={"base": "default", "grounds": False}, ranges=ranges, truth=DEFAULT_TRUTH, reach_spread=0.2
+    )
 
 
 def simulate(model, seals, **options):

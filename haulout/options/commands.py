@@ -164,7 +164,15 @@ class ValidateOptions(ThreadsOption, SeedOption, YearOption, ZoneOptions, Enviro
     """Score a model's maps on animals left out of its fit."""
 
     model: Annotated["SpecSource", About(MODELS, "NAME_OR_FILE")] = "default"
-    seals: Annotated[int, About("Seals to simulate for each fold.", "N", least=1, limit="seals")] = 20_000
+    seals: Annotated[
+        int | None,
+        About(
+            "Seals to simulate for each fold. 20,000 if not given, or more for short trips.",
+            "N",
+            least=1,
+            limit="seals",
+        ),
+    ] = None
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,12 @@ from scipy import special
 from haulout.errors import HauloutError
 from haulout.inference.fitting.estimates import Uncertainty, natural_table
 from haulout.inference.fitting.findings import Convergence, Fitted, ModelsCompared, NoBootstrap, StatesOutOfOrder
+from haulout.inference.fitting.grounds.choosing import Chooser
+from haulout.inference.fitting.grounds.fitting import with_grounds
 from haulout.inference.fitting.likelihood import Likelihood
 from haulout.inference.fitting.optimise import Optimum
 from haulout.inference.fitting.problem import Problem
-from haulout.inference.fitting.refitting import resample
+from haulout.inference.fitting.refitting import Resampler
 from haulout.inference.fitting.starts import best_optimum, in_order
 from haulout.inference.model.fitted import FEWEST_ANIMALS, Model
 from haulout.inference.model.spec import Spec
@@ -38,6 +40,8 @@ class Fit(Result):
         What `simulate` needs.
     prepared
         The trips that were fitted; None for a table of steps.
+    chooser
+        What chose the blur and the habitat of any grounds.
     comparison
         If several models were fitted, their AIC.
     """
@@ -47,7 +51,12 @@ class Fit(Result):
     prepared: Prepared | None
     optimum: Optimum
     convergence: Convergence
+    chooser: Chooser | None = None
     comparison: pd.DataFrame | None = None
+
+    @property
+    def resampler(self) -> Resampler:
+        return Resampler(self.problem, self.model, self.chooser)
 
     @cached_property
     def _likelihood(self) -> Likelihood:
@@ -187,15 +196,15 @@ def fit_tracks(options: FitOptions) -> Fit:
 def fit_problem(problem: Problem, prepared: Prepared | None, *, starts: int, seed: int, threads: int | None) -> Fit:
     """Fit to all the animals."""
     optimum, starts_at_best = best_optimum(problem.design, starts, seed, threads)
-    model = problem.model(problem.design, optimum.coefficients)
-    return Fit(model, problem, prepared, optimum, Convergence(optimum.converged, starts, starts_at_best))
+    model, chooser = with_grounds(problem, problem.model(problem.design, optimum.coefficients))
+    return Fit(model, problem, prepared, optimum, Convergence(optimum.converged, starts, starts_at_best), chooser)
 
 
 def bootstrapped(fit: Fit, count: int, seed: int, threads: int | None) -> Fit:
     """The fit with refits to resampled animals in its model, if it has enough animals to resample."""
     if len(fit.problem.animal_rows) < FEWEST_ANIMALS:
         return fit
-    refits = in_threads(partial(resample, fit.problem, fit.model, seed), range(count), threads, "Resampling animals")
+    refits = in_threads(partial(fit.resampler, seed), range(count), threads, "Resampling animals")
     return replace(fit, model=fit.model.changed(bootstrap=refits))
 
 

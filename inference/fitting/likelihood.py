@@ -67,10 +67,17 @@ class Likelihood:
 
     def predictors(self, coefficients: np.ndarray, part: Part) -> np.ndarray:
         """An emission's varying predictors, by (name, state, row)."""
+        return self._by_state(self._all_predictors(coefficients), part)[: len(part.varying)]
+
+    def switch_logits(self, coefficients: np.ndarray) -> np.ndarray:
+        """By (switch, row)."""
+        return self._all_predictors(coefficients)[self.design.layout.predictors[self._parts.switches]]
+
+    def _all_predictors(self, coefficients: np.ndarray) -> np.ndarray:
         layout = self.design.layout
         predictors = np.empty_like(self._work)
         _predict(coefficients, layout.entries, self.design.features, layout.varying, predictors)
-        return self._by_state(predictors, part)[: len(part.varying)]
+        return predictors
 
     def _set_chain(self, coefficients: np.ndarray) -> None:
         """Find the density of each row in each state, and the chances of each switch and first state."""

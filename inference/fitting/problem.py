@@ -14,7 +14,7 @@ from haulout.inference.fitting.features import Sampler
 from haulout.inference.fitting.findings import InlandWater, LayerLevel
 from haulout.inference.fitting.lakes import with_inland_water
 from haulout.inference.model.fitted import Model, Range
-from haulout.inference.model.place import Place, season_start
+from haulout.inference.model.place import Place, Surroundings, season_start
 from haulout.inference.model.spec import PARTIAL_SUM, Spec
 from haulout.inference.model.term import BUILT_IN, COAST, NEAR_COAST, Term
 from haulout.inference.model.trips import Trip
@@ -32,13 +32,17 @@ FAST_QUANTILE = 0.85  # of the steps. A fast step is one of travel, and sets the
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """`template` is the model without its coefficients. `tracks` and `steps` share the design's rows."""
+    """`template` is the model without its coefficients. `tracks` and `steps` share the design's rows.
+
+    The `surroundings` are kept only for a model with grounds, whose habitat is read once the states are known.
+    """
 
     design: Design
     tracks: pd.DataFrame
     steps: pd.DataFrame
     template: Model
     findings: list[Finding]
+    surroundings: Surroundings | None = None
 
     @classmethod
     def of(
@@ -56,7 +60,7 @@ class Problem:
         steps = steps_of(tracks, prepared.trips, prepared.step_days)
         place = place or with_inland_water(_place(prepared, steps).with_land(land), steps)
         days = steps["day"].min(), steps["day"].max()
-        ocean = place.ocean() if spec.uses("home") or spec.uses(COAST) else None
+        ocean = place.ocean() if spec.grounds or spec.uses("home") or spec.uses(COAST) else None
         environment = place.environment(ocean, list(named.values()), days)
         for field, name in enumerate(named, 1):
             check_dates(environment.fields, field, name, *days, "The tracks")
@@ -69,7 +73,8 @@ class Problem:
         template = Model.model_construct(
             spec=spec, step_days=prepared.step_days, place=place, layers=named, trips=trips
         )
-        return cls(design, tracks, steps, template, _assumptions(place, named) + features.findings)
+        surroundings = Surroundings(ocean, environment.fields, [COAST, *named]) if ocean and spec.grounds else None
+        return cls(design, tracks, steps, template, _assumptions(place, named) + features.findings, surroundings)
 
     @classmethod
     def of_steps(cls, source: TableSource, spec: Spec) -> "Problem":

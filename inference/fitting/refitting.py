@@ -1,11 +1,13 @@
-"""The one refit. The bootstrap, cross-validation and a study's replicates differ only in their counts of animals."""
+"""Refits. The bootstrap, cross-validation and a study's replicates differ in their counts of animals."""
 
 from collections.abc import Callable
-from functools import partial
+from dataclasses import dataclass
 
 import numpy as np
 
 from haulout.inference.fitting.design import Design
+from haulout.inference.fitting.grounds.choosing import Chooser
+from haulout.inference.fitting.grounds.fitting import with_grounds
 from haulout.inference.fitting.optimise import Optimum, maximise
 from haulout.inference.fitting.problem import Problem
 from haulout.inference.model.fitted import Model, Resample
@@ -16,15 +18,27 @@ MOST_DRAWS = 100  # of the animals, in search of a resample that holds every cat
 def refit(problem: Problem, counts: np.ndarray, search: Callable[[Design], Optimum]) -> Model:
     """Every part of the model, fitted to each animal as many times as `counts` says. `search` finds the optimum."""
     design = problem.design.take(problem.rows(counts))
-    return problem.model(design, search(design).coefficients, counts.tolist())
+    return with_grounds(problem, problem.model(design, search(design).coefficients, counts.tolist()))[0]
 
 
-def resample(problem: Problem, fitted: Model, seed: int, number: int) -> Resample:
-    """Draw animals with replacement and refit, starting from the fit to all of them."""
-    counts = _draw_animals(problem, np.random.default_rng([seed, number]))
-    start = np.array([fitted.coefficients[name] for name in problem.design.layout.names])
-    model = refit(problem, counts, partial(maximise, start=start))
-    return Resample(counts=counts.tolist(), coefficients=model.coefficients)
+@dataclass(frozen=True, eq=False)
+class Resampler:
+    """Refits a model to resampled animals. Their trips keep the grounds and the blur of the fit to all of them."""
+
+    problem: Problem
+    fitted: Model
+    chooser: Chooser | None
+
+    def __call__(self, seed: int, number: int) -> Resample:
+        """Draw animals with replacement and refit, starting from the fit to all of them."""
+        counts = _draw_animals(self.problem, np.random.default_rng([seed, number]))
+        design = self.problem.design.take(self.problem.rows(counts))
+        start = np.array([self.fitted.coefficients[name] for name in design.layout.names])
+        coefficients = design.named(maximise(design, start).coefficients)
+        habitat: list[float] = []
+        if self.chooser and self.fitted.grounds:
+            _, habitat = self.chooser.best(counts, self.fitted.grounds.blur, keep_blur=True)
+        return Resample(counts=counts.tolist(), coefficients=coefficients, habitat=habitat)
 
 
 def _draw_animals(problem: Problem, rng: np.random.Generator) -> np.ndarray:

@@ -11,18 +11,21 @@ import pandas as pd
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from haulout.errors import HauloutError, check_names, reading, unknown
+from haulout.inference.model.grounds.grounds import Grounds
+from haulout.inference.model.grounds.habitat import with_strengths
+from haulout.inference.model.grounds.itinerary import durations_of
 from haulout.inference.model.parts import TRIP_PARTS, Parts
 from haulout.inference.model.place import BUILT_IN_LANDS, Place
 from haulout.inference.model.spec import PRESETS, Spec
-from haulout.inference.model.term import Term
-from haulout.inference.model.trips import Trip, trip_weights
+from haulout.inference.model.term import COAST, Term
+from haulout.inference.model.trips import Trip, equal_time_weights, trip_weights
 from haulout.landscapes.rasters.layers import Layer
 from haulout.options.sources import LandSource, ModelSource
 from haulout.support.paths import portable_path, resolved_path
 from haulout.support.settings import Settings
 from haulout.support.times import spell_duration
 
-FORMAT = 1
+FORMAT = 2
 BUNDLED = "kerguelen"
 FEWEST_ANIMALS = 5  # for a statement about the population
 
@@ -36,16 +39,17 @@ class Range(Settings):
 
 
 class Resample(Settings):
-    """What is stored of a refit to resampled animals: how often each was drawn, and the coefficients."""
+    """A refit to resampled animals: how often each was drawn, the coefficients, and the strengths of any likings."""
 
     counts: list[int]
     coefficients: dict[str, float]
+    habitat: list[NonNegativeFloat] = []
 
 
 class Model(Settings):
     """Everything needed to simulate a fitted model. See docs/outputs.md for the file's fields."""
 
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     spec: Spec
     coefficients: dict[str, float]
     ranges: dict[str, Range]
@@ -55,6 +59,7 @@ class Model(Settings):
     trips: list[Trip] = []
     bearing_concentration: NonNegativeFloat = 0
     reach_spread: NonNegativeFloat = 0
+    grounds: Grounds | None = None
     counts: list[int] | None = None
     bootstrap: list[Resample] = Field(default=[], repr=False)
     credit: str = ""
@@ -75,7 +80,18 @@ class Model(Settings):
             expected = len(self.animals), self.coefficients.keys()
             if any((len(refit.counts), refit.coefficients.keys()) != expected for refit in self.bootstrap):
                 raise HauloutError("the bootstrap does not match the model")
+            if self.spec.grounds or self.grounds:
+                self._check_grounds()
         return self
+
+    def _check_grounds(self) -> None:
+        grounds = self.grounds
+        if not (grounds and self.spec.grounds and len(grounds.itineraries) == len(self.trips)):
+            raise HauloutError("the grounds do not match the trips")
+        check_names("state", [ground.state for trip in grounds.itineraries for ground in trip.grounds], self.states)
+        check_names("layer", grounds.habitat, [COAST, *self.layers])
+        if any(len(refit.habitat) != 2 * len(grounds.habitat) for refit in self.bootstrap):
+            raise HauloutError("the bootstrap does not match the habitat")
 
     @classmethod
     def load(cls, source: ModelSource) -> "Model":
@@ -106,6 +122,8 @@ class Model(Settings):
         unused: dict[str, Any] = {"layers": {name: {"depth"} for name, layer in self.layers.items() if not layer.depth}}
         if self.place and not self.place.water:
             unused["place"] = {"water"}
+        if self.format == 1:
+            unused |= {"grounds": True, "spec": {"grounds"}, "bootstrap": {"__all__": {"habitat"}}}
         return model.model_dump_json(indent=1, exclude=unused) + "\n"
 
     def _with_paths(self, change: Callable[[str], str]) -> "Model":
@@ -139,6 +157,10 @@ class Model(Settings):
         return self.step_days or 1.0
 
     @property
+    def travel_km_per_day(self) -> float:
+        return self.site.travel_step_km / self.step
+
+    @property
     def states(self) -> list[str]:
         return list(self.spec.states)
 
@@ -151,6 +173,16 @@ class Model(Settings):
         """The fitted trips, as a table."""
         return pd.DataFrame([dict(trip) for trip in self.trips])
 
+    @property
+    def single_trip_weights(self) -> np.ndarray:
+        """Each trip's chance of being taken after by a seal that makes only one, up to a constant.
+
+        With grounds, each animal has an equal share of the time at sea, and without them an equal share of the trips.
+        """
+        if self.grounds is None:
+            return trip_weights(self.trips, self.counts)
+        return equal_time_weights(self.trips, self.counts, durations_of(self.grounds.itineraries))
+
     def refitted(self, coefficients: dict[str, float], counts: list[int] | None) -> "Model":
         """The model with coefficients fitted to `counts` of each animal, and its trip parts fitted to the same."""
         model = self.changed(coefficients=coefficients, counts=counts, bootstrap=[])
@@ -159,14 +191,35 @@ class Model(Settings):
         weights = trip_weights(self.trips, counts)
         return model.changed(**{name: fit(self.trips, weights) for name, fit in TRIP_PARTS.items()})
 
+    def resampled(self, refit: Resample) -> "Model":
+        """The model that a refit to resampled animals stands for."""
+        model = self.refitted(refit.coefficients, refit.counts)
+        if self.grounds is None:
+            return model
+        return model.changed(grounds=self.grounds.changed(habitat=with_strengths(self.grounds.habitat, refit.habitat)))
+
     def with_coefficients(self, changes: dict[str, float]) -> "Model":
         """The model with some coefficients set, by name, to other values."""
         check_names("coefficient", changes, self.coefficients)
         for name, value in changes.items():
             if not np.isfinite(value):
                 raise HauloutError(f"The coefficient {name} must be a finite number.")
+        if unused := [name for name in changes if name in self._left_to_grounds]:
+            raise HauloutError(
+                f"Setting {unused[0]} would change nothing, since this model's trips follow their grounds. Fit a "
+                'model without them: base = "default" and grounds = false.'
+            )
         refits = [refit.changed(coefficients=refit.coefficients | changes) for refit in self.bootstrap]
         return self.changed(coefficients=self.coefficients | changes, bootstrap=refits)
+
+    @property
+    def _left_to_grounds(self) -> set[str]:
+        """The coefficients that play no part in a simulation, because grounds take their place."""
+        if self.grounds is None:
+            return set()
+        parts = self.changed(spec=self.spec.at_grounds()).parts
+        paces = {parts.step_lengths.mean(str(state))[0].name for state in (self.spec.start, self.spec.end)}
+        return paces | self.coefficients.keys() - {coefficient.name for coefficient in parts.coefficients()}
 
     def with_environment(self, layers: Mapping[str, object] | None, land: "LandSource | None" = None) -> "Model":
         """The model with some of its layers changed or taken from elsewhere, or with other land."""

@@ -1,6 +1,8 @@
 """Where and when a model belongs: its colony, its ocean and its season."""
 
 import math
+from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -13,6 +15,7 @@ from haulout.inference.model.pose import Environment
 from haulout.landscapes.grid import Grid
 from haulout.landscapes.ocean.land import gridded_land
 from haulout.landscapes.ocean.ocean import Ocean
+from haulout.landscapes.rasters.fields import Fields
 from haulout.landscapes.rasters.layers import Layer
 from haulout.landscapes.rasters.loading import load_fields
 from haulout.landscapes.rasters.raster import Raster, on_grid
@@ -141,6 +144,21 @@ class Place(Settings):
     def day_of_season(self, time: Days) -> Days:
         """Days since the start of the season, for days counted from 1970."""
         return (time - self.season_start) % YEAR_DAYS
+
+
+@dataclass(frozen=True, eq=False)
+class Surroundings:
+    """An ocean with its layers loaded. `layers` names the first of the `fields`, from the coast on."""
+
+    ocean: Ocean
+    fields: Fields
+    layers: list[str]
+
+    def sample(self, layer: str, lon: np.ndarray, lat: np.ndarray, days: np.ndarray) -> np.ndarray:
+        return self.fields.sample(self.layers.index(layer), lon, lat, days)
+
+    def changes_with_time(self, layers: Iterable[str]) -> bool:
+        return any(self.fields.table[self.layers.index(layer)]["time"]["size"] > 1 for layer in layers)
 
 
 def season_start(departures: pd.Series) -> float:

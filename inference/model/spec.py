@@ -14,6 +14,7 @@ from haulout.support.settings import Settings, Table, merged, read_toml
 
 PRESETS = Path(__file__).parent / "presets"
 MOST_STATES = 12
+COLONY_DIRECTIONS = ("away", "home", "bearing", "reach")  # Grounds take their place in a simulation.
 PARTIAL_SUM = "partial-sum"  # as the value of `known`
 
 
@@ -40,6 +41,9 @@ class Spec(Settings):
         Coefficients to hold at given values, by name.
     shrinkage
         The standard deviation of a normal prior on each covariate's effect per standard deviation.
+    grounds
+        Whether simulated trips follow the tagged trips' grounds. Otherwise the fitted headings and switches alone
+        decide where they go.
     """
 
     name: str = "custom"
@@ -50,6 +54,7 @@ class Spec(Settings):
     known: str | None = None
     fixed: dict[str, float] = {}
     shrinkage: PositiveFloat | None = None
+    grounds: bool = False
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -66,6 +71,8 @@ class Spec(Settings):
             raise HauloutError(f"A term cannot be called '{INTERCEPT.name}'. Rename the column or layer.")
         named = [self.start, self.end, *self.slow_to_fast, *(target for _, target in self.switches)]
         check_names("state", [name for name in named if name is not None], self.states)
+        if self.grounds and not (self.start and self.end and self.start != self.end):
+            raise HauloutError("A model with grounds needs a start state and an end state that differ.")
         return self
 
     @classmethod
@@ -101,6 +108,18 @@ class Spec(Settings):
 
     def uses(self, subject: str) -> bool:
         return any(term.subject == subject for term in self.covariates + self.directions)
+
+    def at_grounds(self) -> "Spec":
+        """What is left to the model when grounds say where a trip goes, and when it sets out and turns for home."""
+        if not self.grounds:
+            return self
+        journeys = self.start, self.end
+        states = {}
+        for name, state in self.states.items():
+            heading = [direction for direction in state.heading if direction not in COLONY_DIRECTIONS]
+            to = {target: terms for target, terms in state.to.items() if target not in journeys}
+            states[name] = State(heading=heading) if name in journeys else state.changed(heading=heading, to=to)
+        return self.changed(states=states)
 
     def without(self, covariate: str) -> "Spec":
         """The model with a covariate taken off every switch."""

@@ -33,3 +33,10 @@ def trip_weights(trips: list[Trip], animal_weights: list[int] | None) -> np.ndar
     """Each animal counts once, or as often as its weight says, and its trips share that."""
     animal = animal_numbers(trips)
     return (np.array(animal_weights or 1) / np.bincount(animal))[animal]
+
+
+def equal_time_weights(trips: list[Trip], animal_weights: list[int] | None, days: np.ndarray) -> np.ndarray:
+    """Weights under which each animal has an equal share of the time at sea, if the trips last these many `days`."""
+    animal = animal_numbers(trips)
+    mean_days = np.bincount(animal, days) / np.bincount(animal)
+    return trip_weights(trips, animal_weights) * (mean_days.mean() / mean_days)[animal]

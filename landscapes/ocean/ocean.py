@@ -13,10 +13,11 @@ from haulout.landscapes.grid import Grid
 from haulout.landscapes.ocean.caching import cached_arrays
 from haulout.landscapes.ocean.home import find_home
 from haulout.landscapes.ocean.land import gridded_land
+from haulout.landscapes.ocean.passages import Passages, find_passages, move_to_sea
 from haulout.landscapes.ocean.regions import border, cell_vectors, number_islands
 from haulout.landscapes.ocean.routes import routes
 from haulout.landscapes.ocean.surface import LAND, make_surface
-from haulout.landscapes.sphere import nearest_km
+from haulout.landscapes.sphere import distance_km, nearest_km
 from haulout.landscapes.vectors.rasterising import rasterise
 from haulout.options.sources import LandSource
 
@@ -94,6 +95,24 @@ class Ocean:
     def on_land(self, lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
         """Whether each position is on masked land."""
         return (self.fine.look_up(self.surface, lon, lat) & LAND) > 0
+
+    @cached_property
+    def passages(self) -> Passages:
+        """The ways by sea between any two places."""
+        return find_passages(self.grid, self.surface, self.colony)
+
+    def at_sea(self, lon: np.ndarray, lat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Positions, with those that cannot be reached by sea moved to a shore near by that can."""
+        grid = self.fine
+        x, y = grid.in_cells(lon, lat)
+        if len(self.passages.nodes):
+            move_to_sea(self.passages, x.reshape(-1), y.reshape(-1))
+        return grid.west + x * grid.dlon, grid.south + y * grid.dlat
+
+    @cached_property
+    def landing(self) -> np.ndarray:
+        """The (lon, lat) of the start that is nearest to the colony."""
+        return self.starts[distance_km(*self.colony, *self.starts.T).argmin()]
 
     @cached_property
     def sea_fraction(self) -> np.ndarray:

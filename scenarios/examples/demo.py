@@ -80,11 +80,12 @@ def _effort() -> xarray.DataArray:
 
 
 def _following_ice(model: Model) -> Model:
-    """The model with a made-up pull towards the ice edge while searching, in place of its pull to the trip's reach."""
+    """The model without its grounds, and with a made-up pull towards the ice edge in place of that to its reach."""
     search = model.spec.states["search"].changed(heading=["persistence", "bearing", "toward(edge)"])
     pull = model.parts.headings.weight("search", "toward(edge)")
     return model.changed(
-        spec=model.spec.changed(states=model.spec.states | {"search": search}),
+        spec=model.spec.changed(states=model.spec.states | {"search": search}, grounds=False),
+        grounds=None,
         coefficients=model.coefficients | {pull.name: 1.0},
         layers={"edge": Layer(data=_ice(), contour=0.15)},
     )

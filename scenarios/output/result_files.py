@@ -38,8 +38,7 @@ def write_files(result: Result, folder: Path, destination: Path) -> None:
             _write_tables(folder, trips=result.trips, visits=result.visits, zones=result.zones, timing=result.timing)
             _write_maps(folder, result.utilisation, result.tracks, result.areas)
         case Validation():
-            arrivals = result.arrivals if len(result.arrivals) else None
-            _write_tables(folder, scores=result.scores, animals=result.animals, arrivals=arrivals)
+            _write_validation(result, folder)
         case StudyResults():
             _write_study(result, folder, destination)
 
@@ -56,6 +55,16 @@ def _write_maps(folder: Path, maps: "xarray.Dataset", tracks: pd.DataFrame, area
     write_netcdf(maps, folder / "utilisation.nc")
     write_netcdf(trajectories(tracks), folder / "tracks.nc")
     areas.to_file(folder / "areas.gpkg", layer="areas")
+
+
+def _write_validation(validation: Validation, folder: Path) -> None:
+    from haulout.scenarios.output.netcdf import write_netcdf
+
+    arrivals = validation.arrivals if len(validation.arrivals) else None
+    _write_tables(folder, scores=validation.scores, animals=validation.animals, arrivals=arrivals)
+    _write_tables(folder, likeness=validation.likeness)
+    if validation.adaptive_map is not None:
+        write_netcdf(validation.adaptive_map, folder / "adaptive_kernel.nc")
 
 
 def _write_study(results: StudyResults, folder: Path, destination: Path) -> None:

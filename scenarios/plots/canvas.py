@@ -12,6 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from haulout.inference.model.fitted import Model
+from haulout.simulator.results.trip_samples import Sample
 
 # Okabe and Ito's colours, which stay apart under colour blindness.
 BLUE = "#0072B2"
@@ -33,6 +34,7 @@ STATE_COLOURS = {
 WIDTH = 9.0  # inches, as are all sizes of sheets and margins
 TITLE_HEIGHT = 0.28
 ROW_GAP = 0.85
+LEVELS = np.linspace(0.002, 0.998, 250)  # of the quantiles that draw a distribution
 SHORT_TRIP_DAYS = 2  # Shorter trips are told in hours.
 
 Into = Axes | Figure | None
@@ -90,6 +92,11 @@ def legend(ax: Axes, place: Any = "upper right", marker_scale: float | None = No
         drawn = ax.legend(fontsize=8, loc=place, framealpha=0.85, edgecolor="none", markerscale=marker_scale)
         for text in drawn.get_texts():
             text.set_parse_math(False)
+
+
+def draw_distribution(ax: Axes, sample: Sample, colour: str, scale: float = 1, name: str | None = None) -> None:
+    """The share of a sample that lies below each value, leaving off its very ends."""
+    ax.plot(scale * sample.quantiles(LEVELS), LEVELS, color=colour, label=name)
 
 
 def date_axis(ax: Axes, years: bool = False) -> None:

@@ -13,8 +13,9 @@ from haulout.inference.model.coefficients import INTERCEPT
 from haulout.inference.model.fitted import Model
 from haulout.inference.model.term import Term
 from haulout.options.declaring import known_keywords
-from haulout.scenarios.plots.canvas import BLUE, Into, label, legend, palette, panels, time_unit
+from haulout.scenarios.plots.canvas import BLUE, Into, draw_distribution, label, legend, palette, panels, time_unit
 from haulout.scenarios.validation.trip_check import TripCheck
+from haulout.simulator.results.trip_samples import observed_trips, simulated_trips
 
 BINS = 40  # of a histogram
 CURVE_POINTS = 200
@@ -166,8 +167,8 @@ def likeness(fit: Fit | TripCheck, *, into: Into = None) -> np.ndarray:
     axes = panels(into, 4, columns=2, height=2.7)
     share_ax, bout_ax, length_ax, range_ax = axes
     for source, trips, colour, offset in (
-        ("observed", model.observed.query("complete"), "0.2", -0.2),
-        ("simulated", check.simulation.trips.query("outcome == 'returned'"), BLUE, 0.2),
+        ("observed", observed_trips(model), "0.2", -0.2),
+        ("simulated", simulated_trips(check.simulation.colony_run), BLUE, 0.2),
     ):
         bouts = check.bouts[check.bouts["source"] == source].groupby("state")["days"]
         x = np.arange(len(model.states)) + offset
@@ -175,9 +176,8 @@ def likeness(fit: Fit | TripCheck, *, into: Into = None) -> np.ndarray:
         low, middle, high = (per_day * bouts.quantile(level).reindex(model.states) for level in (0.1, 0.5, 0.9))
         bout_ax.vlines(x, low, high, color=colour)
         bout_ax.plot(x, middle, "o", color=colour)
-        if len(trips):
-            length_ax.ecdf(per_day * trips["duration_days"], color=colour)
-            range_ax.ecdf(trips["range_km"], color=colour)
+        draw_distribution(length_ax, trips["duration_days"], colour, per_day)
+        draw_distribution(range_ax, trips["range_km"], colour)
     for ax in (share_ax, bout_ax):
         ax.set_xticks(range(len(model.states)), model.states)
     label(share_ax, "Time in each decoded state", y="%")

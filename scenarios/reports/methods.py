@@ -4,7 +4,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from haulout.inference.classifiers.classifying import Classified
+from haulout.inference.fitting.grounds.cutting import MOST_GROUNDS
 from haulout.inference.model.fitted import Model
+from haulout.inference.model.grounds.grounds import Grounds
 from haulout.inference.model.spec import PARTIAL_SUM
 from haulout.inference.preparation.preparing import Prepared
 from haulout.landscapes.rasters.layers import Layer
@@ -96,7 +98,22 @@ def fitting(model: Model) -> str:
         )
     if spec.known == PARTIAL_SUM:
         words.append("States were labelled by the partial sum of speed (Knell and Codling 2012).")
+    if model.grounds:
+        words.append(_grounds(model.grounds))
     return " ".join([*words, model.credit]).strip()
+
+
+def _grounds(grounds: Grounds) -> str:
+    blur = grounds.blur
+    liked = [layer for layer, liking in grounds.habitat.items() if liking.below or liking.above]
+    habitat = f"; and weighted by how like the tagged trip's were its values of {', '.join(liked)}" if liked else ""
+    return (
+        f"Each decoded trip was cut into at most {MOST_GROUNDS} grounds, and one whose tag fell silent was finished "
+        "from a complete trip that got as far, if there was one. A simulated trip followed such grounds by sea, turned "
+        f"about the colony and stretched by a t distribution with widths of {blur.turn_degrees:g}° and "
+        f"{blur.log_stretch:g} on the log scale, for a trip of {blur.usual_km:,.0f} km{habitat}. These widths and "
+        "weights were those that best predicted each animal from the others."
+    )
 
 
 def _layer_source(layer: Layer) -> str:
@@ -114,9 +131,10 @@ def simulating(simulation: Simulation) -> str:
     site = simulator.model.site
     grid = simulator.ocean.grid
     mix = " within the stated population mix" if options.mix else ""
+    share = "has an equal share of the time at sea" if simulator.model.grounds else "counts equally"
     words = [
         f"{simulation.seals:,} seals were simulated (seed {simulation.seed}), leaving {_leaving(simulator)}. Each took "
-        f"after a fitted trip, drawn so that each tagged animal counts equally{mix} and its trips share its weight."
+        f"after a fitted trip, drawn so that each tagged animal {share}{mix}."
     ]
     if options.repeat:
         words.append("After time ashore drawn from the data, seals went out again.")
@@ -128,7 +146,7 @@ def simulating(simulation: Simulation) -> str:
     if site.water:
         words.append("The area round the tracks, which that coastline counts as land, was taken for a lake.")
     words.append(
-        f"A trip ended within {site.home_radius_km:g} km of the colony's coast, or after "
+        f"A trip ended on its return to within {site.home_radius_km:g} km of the colony's coast, or after "
         f"{spell_duration(simulator.movement.most_steps * simulator.model.step)}. Time was mapped on cells of "
         f"{grid.dlon:g}° by {grid.dlat:g}°, so a longer trip weighs more."
     )
@@ -148,8 +166,9 @@ def validating(validation: Validation) -> str:
     return (
         f"Animals were left out in {validation.folds} folds, and each model refitted and simulated without them. The "
         f"score is the mean over animals of the mean log of {1 - FLOOR} times the predicted density plus {FLOOR} times "
-        f"a uniform density over the sea within {FLOOR_RANGES} times the longest fitted range. The kernel and distance "
-        "maps are cut to the sea and given their best bandwidths on the held-out animals, which favours them."
+        f"a uniform density over the sea within {FLOOR_RANGES} times the longest fitted range. The adaptive kernel's "
+        "width grows as the distance from the colony, or as its square root. The kernel and distance maps are cut to "
+        "the sea and given their best widths on the held-out animals, which favours them."
     )
 
 
@@ -170,5 +189,5 @@ def resampling(plan: Plan) -> str:
     if any(scenario.stated.closure for scenario in plan.scenarios.values()):
         words.append("A closure removes pressure without moving it elsewhere.")
     if len({simulator.ocean.colony for simulator in plan.simulators}) > 1:
-        words.append("Other colonies borrow the tagged colony's model, bearings and dates.")
+        words.append("Other colonies borrow the tagged colony's model, the bearings of its trips, and its dates.")
     return " ".join(words)

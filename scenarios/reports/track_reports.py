@@ -97,6 +97,10 @@ def validate_report(validation: Validation) -> str:
             Heading("Scores"),
             picture(validation_plots.scores, validation, caption="Each tick is one held-out animal."),
             Table(validation.scores.round(2).astype({"score": str, "monthly_score": str}), caption),
+            Heading("Maps"),
+            picture(validation_plots.rival_maps, validation, caption=f"From all the animals. {EQUAL_AREA}"),
+            Heading("Trips"),
+            picture(validation_plots.trips, validation, caption="Each animal counts equally, in both."),
         ]
     blocks += [*_arrivals(validation), *data_audit(validation.prepared)]
     blocks += methods_section(methods.preparing(validation.prepared), methods.validating(validation))

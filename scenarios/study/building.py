@@ -161,7 +161,7 @@ def _resampled_runs(study: Study, models: list[StudyModel]) -> int:
     if any(len(fitted.model.animals) < FEWEST_ANIMALS for fitted in models):
         return 0
     for fitted in models:
-        if fitted.problem is None and len(fitted.model.bootstrap) < study.replicates:
+        if fitted.resampler is None and len(fitted.model.bootstrap) < study.replicates:
             raise HauloutError(
                 f"The study asks for {study.replicates} replicates, but its fitted model holds "
                 f"{len(fitted.model.bootstrap)} refits. Fit it with --bootstrap {study.replicates}, ask for fewer, or "

@@ -8,7 +8,7 @@ from typing import cast
 from haulout.errors import HauloutError, unknown
 from haulout.inference.fitting.fit import Fit, fit_problem
 from haulout.inference.fitting.problem import Problem
-from haulout.inference.fitting.refitting import resample
+from haulout.inference.fitting.refitting import Resampler
 from haulout.inference.model.fitted import BUNDLED, Model
 from haulout.inference.model.spec import Spec, preset_names
 from haulout.inference.preparation.preparing import Prepared
@@ -19,18 +19,17 @@ from haulout.scenarios.study.study_file import Study
 
 @dataclass(frozen=True, eq=False)
 class StudyModel:
-    """A fitted model and, if the study fitted it, the problem that it solves."""
+    """A fitted model and, if the study fitted it, what refits it."""
 
     model: Model
-    problem: Problem | None = None
+    resampler: Resampler | None = None
 
     def resampled(self, seed: int, number: int) -> Model:
         """Its refit to resampled animals: made from the tracks, or else the one that its file holds.
 
         Either way the covariates keep the ranges of all the animals, so the two ways agree.
         """
-        refit = resample(self.problem, self.model, seed, number) if self.problem else self.model.bootstrap[number]
-        return self.model.refitted(refit.coefficients, refit.counts)
+        return self.model.resampled(self.resampler(seed, number) if self.resampler else self.model.bootstrap[number])
 
 
 def identity(source: object) -> Hashable:
@@ -53,7 +52,7 @@ def study_model(
         layers = {name: layer for name, layer in study.layers.items() if is_baseline or spec.uses(name)}
         problem = Problem.of(prepared, spec, layers, study.land)
         fit = fit_problem(problem, prepared, starts=STARTS, seed=study.seed, threads=threads)
-        return StudyModel(fit.model, problem), fit
+        return StudyModel(fit.model, fit.resampler), fit
     if isinstance(source, str) and source != BUNDLED and not Path(source).is_absolute():
         raise unknown("model", source, [*preset_names(), BUNDLED])
     if prepared is not None and is_baseline:

@@ -95,8 +95,8 @@ def _inputs(plan: Plan) -> Iterator[object]:
     yield source_stamp("scenarios"), study.seed, study.seals, study.season_share, plan.steady, len(plan.zones)
     for fitted in plan.models:
         yield fitted.model.model_dump_json(exclude={"layers": True, "place": {"land"}})
-        if fitted.problem:
-            design = fitted.problem.design
+        if fitted.resampler:
+            design = fitted.resampler.problem.design
             yield design.features, list(design.observed.values()), design.opening, design.known
     for scenario in plan.scenarios.values():
         yield scenario.model, scenario.sizes, scenario.parts

@@ -17,18 +17,22 @@ from haulout.landscapes.vectors.zones import Zones
 from haulout.options.commands import ValidateOptions
 from haulout.options.groups import PopulationOptions
 from haulout.scenarios.study.results.observed import observed_visits
+from haulout.scenarios.validation.rivals import Smoother
 from haulout.scenarios.validation.scoring import Scorer
-from haulout.scenarios.validation.validation import DISTANCE_MAP, KERNEL_MAP, Validation
+from haulout.scenarios.validation.validation import ADAPTIVE_MAP, DISTANCE_MAP, KERNEL_MAP, Maps, Validation
 from haulout.simulator.population.building import make_simulator
 from haulout.simulator.population.running import run_seals
 from haulout.simulator.population.simulator import Simulator
 from haulout.simulator.results.areas import AREA_SHARES
+from haulout.simulator.results.simulation import Simulation
 from haulout.simulator.results.visits import ColonyRun, with_dates, zone_figures
 from haulout.support.threads import in_threads
 
 MOST_SINGLE_FOLDS = 20  # Up to this many animals are left out one at a time,
 FOLDS = 10  # and more in this many folds.
 STARTS = 4  # of each fit. They are random, since the fit to all animals would carry the held-out ones into a fold.
+SEALS = (20_000, 100_000)  # the fewest and most for each fold. Within these, a model with grounds gets
+STEPS = 3_000_000  # about this many steps.
 PAPER_MODEL = "michelot"
 
 
@@ -75,9 +79,15 @@ def validate_tracks(options: ValidateOptions) -> Validation:
     details = {}
     for name in candidates:
         scores[name], details[name] = _scored(scorer, [held_out[name, fold] for fold in range(count)])
-    for name, rival in ((KERNEL_MAP, scorer.kernel_map()), (DISTANCE_MAP, scorer.distance_map())):
+    smoother = Smoother.over_space(scorer)
+    rivals = {
+        KERNEL_MAP: smoother.fixed(),
+        ADAPTIVE_MAP: smoother.adaptive(),
+        DISTANCE_MAP: Smoother.over_distance(scorer).fixed(),
+    }
+    for name, rival in rivals.items():
         scores[name] = rival.scores
-        details[name] = {"bandwidth_km": rival.bandwidth_km}
+        details[name] = {"bandwidth_km": rival.width.km, "bandwidth_power": rival.width.power}
 
     by_map = [{"map": name, **_means(values, scores[KERNEL_MAP]), **details[name]} for name, values in scores.items()]
     by_animal = [
@@ -85,7 +95,9 @@ def validate_tracks(options: ValidateOptions) -> Validation:
         for name, values in scores.items()
     ]
     arrivals = _arrivals(prepared, simulator, folds, [held_out[spec.name, fold] for fold in range(count)])
-    return Validation(pd.DataFrame(by_map), pd.concat(by_animal, ignore_index=True), arrivals, prepared, count)
+    simulation = Simulation.of(simulator, _seals(simulator, options), options.seed, threads=options.threads)
+    maps = Maps(simulation, smoother, rivals[ADAPTIVE_MAP].width)
+    return Validation(pd.DataFrame(by_map), pd.concat(by_animal, ignore_index=True), arrivals, prepared, count, maps)
 
 
 def _folds(animals: int, seed: int) -> np.ndarray:
@@ -112,10 +124,16 @@ def _without_fold(candidate: Candidate, fold: int, folds: pd.Series, scorer: Sco
     with within(f"Without {', '.join(folds.index[folds == fold])}"):
         model = refit(candidate.problem, counts, lambda design: best_optimum(design, STARTS, options.seed, 1)[0])
         simulator = candidate.simulator.with_fit(model)
-    run = run_seals(simulator, options.seals, options.seed, stream=f"fold {fold}", threads=1)
+    run = run_seals(simulator, _seals(simulator, options), options.seed, stream=f"fold {fold}", threads=1)
     figures = zone_figures([ColonyRun(simulator, run)], len(simulator.zones))
     zones = pd.DataFrame({"fold": fold, "zone": simulator.zones.names, **figures})
     return Fold(*scorer.read_map(run.tallies.steps_by_month, fold), zones)
+
+
+def _seals(simulator: Simulator, options: ValidateOptions) -> int:
+    """Short trips make a noisy map, so there are more of them."""
+    steps_each = simulator.model.observed["duration_days"].mean() / simulator.model.step
+    return options.seals or int(np.clip(STEPS / max(steps_each, 1), *SEALS) if simulator.model.grounds else SEALS[0])
 
 
 def _scored(scorer: Scorer, folds: list[Fold]) -> tuple[np.ndarray, dict[str, float]]:

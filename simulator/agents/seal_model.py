@@ -14,7 +14,7 @@ from haulout.options.sources import ModelSource
 from haulout.simulator.engine.arrays import AT_SEA, OUTCOMES, REMOVED
 from haulout.simulator.population.building import make_simulator
 from haulout.simulator.population.records import gather, records_of
-from haulout.simulator.population.running import check_size, seal_keys
+from haulout.simulator.population.running import check_size, even_draws, seal_keys
 from haulout.simulator.results.simulation import Simulation
 from haulout.simulator.results.visits import ColonyRun
 from haulout.support.threads import in_threads, thread_count
@@ -79,9 +79,8 @@ class Seal(mesa.Agent):
 
     @state.setter
     def state(self, name: str) -> None:
-        states = self.model._simulator.model.states
-        check_names("state", [name], states)
-        self._now["state"] = states.index(name)
+        check_names("state", [name], self.model._simulator.model.states)
+        self.model._simulator.set_state(self.model._seals, self._row, name)
 
     def move_to(self, lon: float, lat: float) -> None:
         """Put it somewhere else at sea, in no time."""
@@ -121,10 +120,12 @@ class SealModel(mesa.Model):
         self._given_seed = checked.seed
         self._stock_seals = agent.step is Seal.step
 
-        keys = seal_keys(checked.seed, "", np.arange(checked.seals))
-        self._tagged, days = self._simulator.departures.first_trips(keys)
-        self._start = days.min() - HALF_STEP * self._simulator.model.step
-        self._seals = self._simulator.launch(keys, self._tagged, days, min(checked.tracks, checked.seals))
+        numbers = np.arange(checked.seals)
+        keys = seal_keys(checked.seed, "", numbers)
+        starts = self._simulator.departures.first_trips(keys, even_draws(checked.seed, "", numbers))
+        self._tagged = starts.tagged
+        self._start = starts.days.min() - HALF_STEP * self._simulator.model.step
+        self._seals = self._simulator.launch(starts, min(checked.tracks, checked.seals))
         threads = min(thread_count(checked.threads), math.ceil(checked.seals / SEALS_FOR_A_THREAD))
         self._tallies = [self._simulator.new_tallies() for _ in range(threads)]
         self._members: list[Seal] = []

@@ -6,11 +6,12 @@ import numpy as np
 
 from haulout.inference.model.evaluation import TERM_FIELDS
 from haulout.inference.model.pose import POSE_FIELDS, Environment
+from haulout.landscapes.ocean.passages import Passages
 from haulout.landscapes.vectors.edges import EdgeIndex
 
 TICKS = 1 << 16  # in a step. Whole numbers add up the same in any order, and so on any number of threads.
-OUTCOMES = ("at sea", "returned", "left the grid", "stuck", "time limit", "removed")
-AT_SEA, RETURNED, LEFT_GRID, STUCK, TIME_LIMIT, REMOVED = range(len(OUTCOMES))
+OUTCOMES = ("at sea", "returned", "left the grid", "stuck", "time limit", "removed", "end of evidence")
+AT_SEA, RETURNED, LEFT_GRID, STUCK, TIME_LIMIT, REMOVED, END_OF_EVIDENCE = range(len(OUTCOMES))
 
 # The seals
 
@@ -28,6 +29,24 @@ SEAL = np.dtype(
         ("slides", "i8"),
         ("waits", "i8"),
         ("blocked", "i8"),  # slides and waits in a row
+        # The rest are for a model with grounds.
+        ("leg", "i8"),  # its row among the legs
+        ("due", "f8"),  # the step at which that leg ends
+        ("next_look", "f8"),  # the step at which it next looks for its way
+        *((f"aim_{name}", "f8") for name in ("sin_lat", "cos_lat", "sin_gap", "cos_gap")),  # the point it makes for
+        ("beyond_km", "f8"),  # by sea, from there to the ground
+    ]
+)
+ONWARD, HOMEWARD, LAST_KNOWN = range(3)  # how a leg ends: in another leg, at home, or where the evidence does
+LEG = np.dtype(
+    [
+        ("x", "f4"),  # its ground, in map cells
+        ("y", "f4"),
+        ("pace_km", "f4"),  # a step of travel, at which any way round land adds to the leg's time
+        ("steps", "f4"),  # that the leg lasts if no land is in the way
+        ("lingering", "f4"),  # as in Ground
+        ("state", "u2"),
+        ("ending", "u2"),
     ]
 )
 EXPOSURE = np.dtype(
@@ -59,6 +78,7 @@ class Seals(NamedTuple):
     exposure: np.ndarray  # EXPOSURE
     visits: np.ndarray  # VISIT, by zone
     tracks: np.ndarray  # POSITION, by step; only the first few seals have a row
+    legs: np.ndarray  # LEG: not one for each seal, but all of each seal's in turn
 
 
 # The model
@@ -76,6 +96,8 @@ STATE = np.dtype(
         ("end_switch", "u8"),
         ("reads_terms", "i8"),  # It has other directions, or covariates on its step.
         ("zero_chance", "f8"),
+        ("travels", "i8"),  # It is the journey to the first ground, or from the last.
+        ("forages", "i8"),
         ("ends_trip", "i8"),
         ("switch_bound", "i8"),  # The most that the chance of leaving it can be, out of 2³².
         ("switch_ticks", "i8"),  # The time that one reading of its switches' covariates stands for.
@@ -107,6 +129,7 @@ class Movement(NamedTuple):
     step_days: float
     most_steps: int
     has_zero_steps: bool
+    has_grounds: bool
 
 
 # The place and time
@@ -121,6 +144,8 @@ class StudyArea(NamedTuple):
     surface: np.ndarray  # as in Ocean
     clearance_km: np.ndarray  # A shorter step meets no land or home, and is small enough for `travel`'s series.
     wraps: bool
+    passages: Passages
+    colony_lon: float  # in radians
     zones: EdgeIndex
     first_day: float  # of the calendar, counted from 1970
     months: np.ndarray  # of each day of the calendar

@@ -30,8 +30,8 @@ def begin_step(area: StudyArea, seal: Lane) -> None:
 
 
 @inlined
-def take_on_state(movement: Movement, seal: Lane) -> None:
-    """Copy into a seal's lane what holds for as long as it stays in its state."""
+def take_on_state(movement: Movement, seals: Seals, seal: Lane) -> None:
+    """Copy into a seal's lane what holds for as long as it stays in its state, and on its leg."""
     state = movement.states[seal["state"]]
     seal["persistence"] = state["persistence"]
     seal["turn"] = state["turn"]
@@ -43,6 +43,14 @@ def take_on_state(movement: Movement, seal: Lane) -> None:
     seal["mean_km"] = movement.predictors[seal["state"]]["at_means"]
     seal["other_east"] = 0.0
     seal["other_north"] = 0.0
+    seal["lingering"] = 1.0
+    if movement.has_grounds:
+        leg = seals.legs[seal["leg"]]
+        seal["travels"] = state["travels"]
+        seal["pace_km"] = leg["pace_km"]
+        seal["ending"] = leg["ending"]
+        seal["lingering"] = 1 / leg["lingering"] if state["forages"] else leg["lingering"]
+        seal["switch_bound"] = math.ceil(state["switch_bound"] * max(seal["lingering"], 1.0))
 
 
 @inlined
@@ -59,13 +67,15 @@ def switch(movement: Movement, area: StudyArea, seals: Seals, tallies: Tallies, 
     running_odds = new_odds()
     total = 0.0
     for k in range(first, state["end_switch"]):
-        total += _predict(movement, area, seals, tallies, seal, k, state["switch_ticks"])
+        odds = _predict(movement, area, seals, tallies, seal, k, state["switch_ticks"])
+        starts_or_stops_foraging = state["forages"] or movement.states[movement.predictors[k]["target"]]["forages"]
+        total += odds * seal["lingering"] if starts_or_stops_foraging else odds
         running_odds[k - first] = total
     drawn = (seal["switch_draw"] + 0.5) / DRAW_RANGE * (1 + total)
     for k in range(first, state["end_switch"]):
         if drawn < running_odds[k - first]:
             seal["state"] = movement.predictors[k]["target"]
-            take_on_state(movement, seal)
+            take_on_state(movement, seals, seal)
             return
 
 
@@ -145,9 +155,17 @@ def sum_directions(area: StudyArea, seal: Lane) -> None:
 
 
 @inlined
+def keep_own_pace(seal: Lane) -> None:
+    """Without grounds, a step is drawn just as the seal's state has it."""
+    seal["drawn_mean_km"] = seal["mean_km"]
+    seal["longest_km"] = math.inf
+
+
+@inlined
 def draw_step(movement: Movement, seal: Lane, attempt: int) -> None:
     for_length, for_heading = random_pair(seal, FIRST_STEP_PAIR + attempt)
-    seal["step_km"] = seal["mean_km"] * draw_gamma(movement.gamma, seal["state"], for_length)
+    drawn_km = seal["drawn_mean_km"] * draw_gamma(movement.gamma, seal["state"], for_length)
+    seal["step_km"] = drawn_km if drawn_km < seal["longest_km"] else seal["longest_km"]
     seal["step_east"], seal["step_north"] = draw_heading(
         movement.von_mises, seal["pull_east"], seal["pull_north"], for_heading
     )

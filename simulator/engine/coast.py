@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from haulout.landscapes.ocean.surface import HOME, LAND, first_touch
-from haulout.simulator.engine.arrays import ALWAYS, ONCE_AWAY, RETURNED, Movement, StudyArea
+from haulout.simulator.engine.arrays import ALWAYS, HOMEWARD, NEVER, ONCE_AWAY, RETURNED, Movement, StudyArea
 from haulout.simulator.engine.behaviour import REST_PAIR, draw_step, random_pair, rests
 from haulout.simulator.engine.draws import DRAW_RANGE
+from haulout.simulator.engine.itinerary import steps_left
 from haulout.simulator.engine.lanes import Lane
 from haulout.simulator.engine.travel import is_small, travel
 from haulout.support.compiling import inlined, pasted
@@ -35,7 +36,7 @@ def is_in_open_water(movement: Movement, area: StudyArea, seal: Lane) -> bool:
 @pasted
 def keep_off_land(movement: Movement, area: StudyArea, seal: Lane) -> None:
     """Change a seal's drawn step, if need be, to one that touches no land. A resting seal stays put too."""
-    ends_trip = movement.states[seal["state"]]["ends_trip"]
+    ends_trip = _ends_trip(movement, seal)
     resting = rests(movement, seal)
     attempt = 0
     share = 0.0
@@ -62,6 +63,14 @@ def keep_off_land(movement: Movement, area: StudyArea, seal: Lane) -> None:
 
 
 @inlined
+def _ends_trip(movement: Movement, seal: Lane) -> int:
+    """When a step into the colony's waters ends the trip. With grounds, it does so from the trip's last step on."""
+    if movement.has_grounds:
+        return ALWAYS if seal["ending"] == HOMEWARD and steps_left(seal) <= 1.5 else NEVER
+    return movement.states[seal["state"]]["ends_trip"]
+
+
+@inlined
 def _slide(seal: Lane, number: int) -> None:
     """Replace the step with one of the slides. Which side comes first is a toss of a coin."""
     east = seal["pull_east"]
@@ -69,7 +78,7 @@ def _slide(seal: Lane, number: int) -> None:
     scale = 1 / math.sqrt(east * east + north * north)
     sin = SLIDES[number, 1] * (scale if seal["place_draw"] & 1 else -scale)
     cos = SLIDES[number, 2] * scale
-    seal["step_km"] = seal["mean_km"] * SLIDES[number, 0]
+    seal["step_km"] = seal["drawn_mean_km"] * SLIDES[number, 0]
     seal["step_east"] = east * cos + north * sin
     seal["step_north"] = north * cos - east * sin
 

@@ -25,7 +25,12 @@ LANE_FIELDS = [
     *((direction, "f8") for direction in COMMON_DIRECTIONS),
     ("switch_bound", "i8"),
     ("reads_terms", "i8"),
+    ("travels", "i8"),
     ("mean_km", "f8"),
+    # Copied from its leg.
+    ("pace_km", "f8"),
+    ("lingering", "f8"),
+    ("ending", "i8"),
     # Where the step begins, in map cells, and 32 random bits each for the switch and for placing the step.
     ("x", "f8"),
     ("y", "f8"),
@@ -36,7 +41,9 @@ LANE_FIELDS = [
     ("other_north", "f8"),
     ("pull_east", "f8"),
     ("pull_north", "f8"),
-    # The step that was drawn.
+    # The mean and the limit of the step's length, and the step that was drawn.
+    ("drawn_mean_km", "f8"),
+    ("longest_km", "f8"),
     ("step_km", "f8"),
     ("step_east", "f8"),
     ("step_north", "f8"),

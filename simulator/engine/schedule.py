@@ -45,7 +45,7 @@ def fill_lanes(
             load(lanes, k, seals.words[first])
             seal["row"] = first
             first += 1
-            take_on_state(movement, seal)
+            take_on_state(movement, seals, seal)
             begin_step(area, seal)
             settle_zones(movement, area, seals, tallies, seal)
         else:

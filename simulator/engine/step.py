@@ -1,9 +1,29 @@
 """One step in a seal's trip, from top to bottom. `plain_step.py` in the tests says the same in plain Python."""
 
 from haulout.inference.model.pose import colony_vector
-from haulout.simulator.engine.arrays import AT_SEA, LEFT_GRID, STUCK, TIME_LIMIT, Movement, Seals, StudyArea, Tallies
-from haulout.simulator.engine.behaviour import begin_step, draw_step, may_switch, read_terms, sum_directions, switch
+from haulout.simulator.engine.arrays import (
+    AT_SEA,
+    END_OF_EVIDENCE,
+    LAST_KNOWN,
+    LEFT_GRID,
+    STUCK,
+    TIME_LIMIT,
+    Movement,
+    Seals,
+    StudyArea,
+    Tallies,
+)
+from haulout.simulator.engine.behaviour import (
+    begin_step,
+    draw_step,
+    keep_own_pace,
+    may_switch,
+    read_terms,
+    sum_directions,
+    switch,
+)
 from haulout.simulator.engine.coast import is_in_open_water, keep_off_land
+from haulout.simulator.engine.itinerary import is_due, look_ahead, must_look, pull_to_ground
 from haulout.simulator.engine.lanes import EMPTY, LANES, Lane, lane, new_lanes
 from haulout.simulator.engine.schedule import empty_lanes, fill_lanes
 from haulout.simulator.engine.tallies import place_on_map, tally
@@ -29,18 +49,25 @@ def advance(
         if not any_moving:
             return
 
-        # 1. The seal may switch state. It then reads whatever steers that state or sets its pace.
+        # 1. The seal may switch state, or move on to its next ground. It then reads whatever steers or paces it.
         for k in range(LANES):
             seal = lane(lanes, k)
             if may_switch(seal):
                 switch(movement, area, seals, tallies, seal)
+            if movement.has_grounds and seal["row"] != EMPTY and must_look(seal):
+                look_ahead(movement, area, seals, seal)
             if seal["reads_terms"]:
                 read_terms(movement, area, seals, tallies, seal)
 
-        # 2. It draws a length and a heading, and finds where they lead.
+        # 2. It draws a length and a heading, which any ground pulls on, and finds where they lead.
+        for k in range(LANES):
+            sum_directions(area, lane(lanes, k))
+            keep_own_pace(lane(lanes, k))
+        if movement.has_grounds:
+            for k in range(LANES):
+                pull_to_ground(lane(lanes, k))
         for k in range(LANES):
             seal = lane(lanes, k)
-            sum_directions(area, seal)
             draw_step(movement, seal, 0)
             travel(seal, True)
 
@@ -86,6 +113,8 @@ def _arrive(movement: Movement, area: StudyArea, seal: Lane) -> None:
     seal["steps"] += seal["outcome"] != LEFT_GRID
     seal["days_at_sea"] = seal["steps"] * movement.step_days
     seal["time"] = seal["departure"] + seal["days_at_sea"]
+    untracked = (seal["ending"] == LAST_KNOWN) & is_due(seal) & (seal["outcome"] == AT_SEA)
+    seal["outcome"] = END_OF_EVIDENCE if untracked else seal["outcome"]
     out_of_time = (seal["steps"] >= movement.most_steps) & (seal["outcome"] == AT_SEA)
     given_up = STUCK if seal["blocked"] >= STUCK_STEPS else TIME_LIMIT
     seal["outcome"] = given_up if out_of_time else seal["outcome"]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -35,6 +36,22 @@ class Draw(IntEnum):
     ASHORE = TRIP + 4
     NEXT_TRIP = TRIP + 5
     REACH = TRIP + 6
+    BLUR = TRIP + 7
+    EARLIER = TRIP + 8
+    LATER = TRIP + 9
+
+
+class Starts(NamedTuple):
+    """For each of some trips: the key of its random numbers, the tagged trip that it takes after, the day on which it
+    leaves, and a number from 0 to 1 that picks the blur of its grounds."""
+
+    keys: np.ndarray
+    tagged: np.ndarray
+    days: np.ndarray
+    blur_draws: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "Starts":
+        return Starts(*(values[rows] for values in self))
 
 
 @dataclass(frozen=True)
@@ -87,7 +104,7 @@ class Departures:
             options,
             days=days + shift,
             dated=dated,
-            weights=_mixed(model, options.mix or {}),
+            weights=_mixed(model, options),
             season=(first + shift, last + shift),
             season_start=first - model.site.day_of_season(first),
             ashore_days=ashore_days,
@@ -104,30 +121,46 @@ class Departures:
         return replace(
             self,
             model=refit,
-            weights=_mixed(refit, self.options.mix or {}),
+            weights=_mixed(refit, self.options),
             ashore_days=ashore_days if len(ashore_days) else self.ashore_days,
         )
 
     def without_repeats(self) -> "Departures":
         return replace(self, ashore_days=np.zeros(0), days=np.clip(self.days, *self.season))
 
-    def first_trips(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The tagged trip that each seal takes after, and the day it leaves."""
-        trips = choose(self.weights, uniform(keys, Draw.TRIP))
+    def first_trips(self, keys: np.ndarray, even_draws: np.ndarray) -> Starts:
+        """Each seal's first trip. With grounds, its even draw picks both the tagged trip and the blur."""
+        draws = even_draws if self.model.grounds else uniform(keys, Draw.TRIP)
+        trips = choose(self.weights, draws)
+        blur_draws = (np.cumsum(self.weights)[trips] - draws * self.weights.sum()) / self.weights[trips]
         first, last = self.season
         if self.repeat:  # Spread over one cycle, so that the colony does not move in step.
-            return trips, first + uniform(keys, Draw.DATE) * min(self.cycle_days, last - first)
-        # A trip that was first seen at sea borrows another's date.
-        lenders = choose((self.weights + DATE_STAND_IN) * self.dated, uniform(keys, Draw.DATE))
-        return trips, self.days[np.where(self.dated[trips], trips, lenders)]
+            days = first + uniform(keys, Draw.DATE) * min(self.cycle_days, last - first)
+        else:  # A trip that was first seen at sea borrows another's date.
+            lenders = choose((self.weights + DATE_STAND_IN) * self.dated, uniform(keys, Draw.DATE))
+            days = self._smoothed(self.days[np.where(self.dated[trips], trips, lenders)], keys)
+        return Starts(keys, trips, days, blur_draws)
 
-    def later_trips(self, keys: np.ndarray, trips: np.ndarray, returned: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Another trip of the same tagged animal, and the day it leaves after some time ashore."""
+    def _smoothed(self, days: np.ndarray, keys: np.ndarray) -> np.ndarray:
+        """Dates moved by whole days, so that the time of day stays. One that would leave the season is reflected."""
+        if self.model.grounds is None:
+            return days
+        triangular = uniform(keys, Draw.EARLIER) - uniform(keys, Draw.LATER)
+        shifts = np.rint(self.model.grounds.date_spread_days * triangular)
+        first, last = self.season
+        earliest = np.ceil(first - days)
+        span = np.floor(last - days) - earliest + 1
+        folded = (shifts - earliest) % (2 * span)
+        return days + earliest + np.minimum(folded, 2 * span - 1 - folded)
+
+    def later_trips(self, keys: np.ndarray, trips: np.ndarray, returned: np.ndarray) -> Starts:
+        """Another trip of the same tagged animal, which leaves after some time ashore."""
         animals = animal_numbers(self.model.trips)
         own_trips = np.bincount(animals)[animals[trips]]
         own_first = np.searchsorted(animals, animals[trips])
         ashore = self.ashore_days[(uniform(keys, Draw.ASHORE) * len(self.ashore_days)).astype(int)]
-        return own_first + (uniform(keys, Draw.NEXT_TRIP) * own_trips).astype(int), returned + ashore
+        next_trips = own_first + (uniform(keys, Draw.NEXT_TRIP) * own_trips).astype(int)
+        return Starts(keys, next_trips, returned + ashore, uniform(keys, Draw.BLUR))
 
     def bearings(self, keys: np.ndarray, trips: np.ndarray) -> np.ndarray:
         """In radians."""
@@ -197,9 +230,10 @@ def _ashore_days(model: Model) -> np.ndarray:
     return days[np.isfinite(days)]
 
 
-def _mixed(model: Model, mix: dict[str, dict[str, float]]) -> np.ndarray:
+def _mixed(model: Model, options: DepartureOptions) -> np.ndarray:
     """Trip weights raked to the stated shares of each per-animal covariate."""
-    weights = trip_weights(model.trips, model.counts)
+    mix = options.mix or {}
+    weights = trip_weights(model.trips, model.counts) if options.repeat else model.single_trip_weights
     check_names("per-animal covariate", mix, model.trips[0].traits)
     if not mix:
         return weights

@@ -20,10 +20,11 @@ LARGEST_COEFFICIENT = 1e100
 
 def term_names(model: Model) -> list[str]:
     """The terms whose readings are tallied: covariates, then directions."""
-    return [*model.ranges, *(term.name for term in model.spec.directions)]
+    return [*model.ranges, *(term.name for term in model.spec.at_grounds().directions)]
 
 
 def movement_tables(model: Model, most_steps: int) -> Movement:
+    model = model.changed(spec=model.spec.at_grounds())
     parts = model.parts
     values = model.coefficients
     means = [parts.step_lengths.mean(state) for state in model.states]
@@ -39,6 +40,8 @@ def movement_tables(model: Model, most_steps: int) -> Movement:
     states["first_switch"], states["end_switch"] = _spans(switch_counts, first=len(means))
     states["reads_terms"] = [len(pulls) > 0 or len(mean) > 1 for pulls, mean in zip(directions, means, strict=True)]
     states["zero_chance"] = parts.step_lengths.zero_chances(values)
+    states["travels"] = [state in (model.spec.start, model.spec.end) for state in model.states]
+    states["forages"] = [state == model.spec.forage for state in model.states]
     states["ends_trip"] = [_ends_trip(model.spec, state) for state in model.states]
     for state in states:
         switches = predictors[state["first_switch"] : state["end_switch"]]
@@ -60,6 +63,7 @@ def movement_tables(model: Model, most_steps: int) -> Movement:
         step_days=model.step,
         most_steps=most_steps,
         has_zero_steps=bool(states["zero_chance"].any()),
+        has_grounds=model.grounds is not None,
     )
 
 

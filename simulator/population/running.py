@@ -8,8 +8,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from haulout.errors import check_count
+from haulout.inference.model.grounds.blur import GOLDEN_SHARE
 from haulout.simulator.engine.arrays import RETURNED, Tallies
-from haulout.simulator.engine.draws import bits
+from haulout.simulator.engine.draws import bits, uniform
+from haulout.simulator.population.departures import Draw
 from haulout.simulator.population.records import Records, Run, gather, records_of
 from haulout.simulator.population.simulator import Simulator
 from haulout.support.threads import in_threads, progress, thread_count
@@ -23,6 +25,12 @@ def seal_keys(seed: int, stream: str, seals: np.ndarray, trip: int = 0) -> np.nd
     """The key of each seal's random numbers. It depends on nothing but these arguments."""
     root = np.random.SeedSequence([seed, zlib.crc32(stream.encode()), trip]).generate_state(1, np.uint64)
     return bits(root, seals.astype(np.uint64))
+
+
+def even_draws(seed: int, stream: str, seals: np.ndarray) -> np.ndarray:
+    """A number from 0 to 1 for each seal. Those of any run of seals are spread more evenly than chance would."""
+    start = uniform(seal_keys(seed, stream, np.zeros(1)), Draw.TRIP)
+    return (start + seals * GOLDEN_SHARE) % 1
 
 
 def check_size(simulator: Simulator, seals: int, tracks: int) -> None:
@@ -73,20 +81,18 @@ def _season(
 ) -> Iterator[Records]:
     """Each round of trips that some seals make."""
     departures = simulator.departures
-    keys = seal_keys(seed, stream, numbers)
-    tagged, days = departures.first_trips(keys)
-    first_days = days
+    starts = departures.first_trips(seal_keys(seed, stream, numbers), even_draws(seed, stream, numbers))
+    first_days = starts.days
     for trip in itertools.count():
-        seals = simulator.launch(keys, tagged, days, kept_tracks=int((numbers < tracks).sum()))
+        seals = simulator.launch(starts, kept_tracks=int((numbers < tracks).sum()))
         simulator.advance(seals, tallies, range(len(numbers)))
-        yield records_of(simulator, seals, numbers, trip, tagged, first_days)
+        yield records_of(simulator, seals, numbers, trip, starts.tagged, first_days)
         if not departures.repeat:
             return
-        keys = seal_keys(seed, stream, numbers, trip + 1)
-        tagged, days = departures.later_trips(keys, tagged, seals.now["time"])
-        again = (seals.now["outcome"] == RETURNED) & (days <= departures.season[1])
+        starts = departures.later_trips(seal_keys(seed, stream, numbers, trip + 1), starts.tagged, seals.now["time"])
+        again = (seals.now["outcome"] == RETURNED) & (starts.days <= departures.season[1])
         if not again.any():
             return
-        numbers, keys, tagged, days, first_days = (
-            values[again] for values in (numbers, keys, tagged, days, first_days)
-        )
+        numbers = numbers[again]
+        starts = starts.take(again)
+        first_days = first_days[again]

@@ -8,7 +8,9 @@ from numpy.typing import ArrayLike
 
 from haulout.errors import check_count
 from haulout.inference.model.fitted import Model
+from haulout.inference.model.place import Surroundings
 from haulout.inference.model.pose import set_course, set_position
+from haulout.inference.model.term import COAST
 from haulout.landscapes.ocean.ocean import Ocean
 from haulout.landscapes.vectors.zones import Zones
 from haulout.options.groups import DepartureOptions
@@ -16,7 +18,8 @@ from haulout.simulator.engine import arrays
 from haulout.simulator.engine.arrays import Movement, Seals, StudyArea, Tallies
 from haulout.simulator.engine.draws import uniform
 from haulout.simulator.engine.step import advance
-from haulout.simulator.population.departures import Departures, Draw, choose
+from haulout.simulator.population.departures import Departures, Draw, Starts, choose
+from haulout.simulator.population.itineraries import Itineraries, send_home
 from haulout.simulator.population.movement_tables import movement_tables, term_names, trip_covariates
 from haulout.simulator.population.study_area import Pressure, StudyAreas
 from haulout.support.times import MONTHS
@@ -35,6 +38,7 @@ class Simulator:
     movement: Movement
     area: StudyArea
     trip_covariates: np.ndarray
+    itineraries: Itineraries | None
 
     @classmethod
     def build(
@@ -56,13 +60,18 @@ class Simulator:
         check_count("steps in a trip", most_steps, "Set a shorter time limit.")
         zones = zones or Zones()
         area = (areas or StudyAreas()).build(departures, ocean, zones, pressure, most_steps * model.step)
-        return cls(model, ocean, zones, departures, movement_tables(model, most_steps), area, covariates)
+        itineraries = _itineraries(model, ocean, area, options)
+        return cls(model, ocean, zones, departures, movement_tables(model, most_steps), area, covariates, itineraries)
 
     def with_fit(self, refit: Model) -> "Simulator":
         """The same ocean, layers and season under another fit to the same trips."""
         model = refit.changed(place=self.model.place, layers=self.model.layers)
         movement = movement_tables(model, self.movement.most_steps)
-        return replace(self, model=model, departures=self.departures.with_fit(model), movement=movement)
+        itineraries = self.itineraries
+        if itineraries and model.grounds and not itineraries.suit(model.grounds):
+            itineraries = _itineraries(model, self.ocean, self.area, self.departures.options)
+        departures = self.departures.with_fit(model)
+        return replace(self, model=model, departures=departures, movement=movement, itineraries=itineraries)
 
     def with_zones(self, zones: Zones) -> "Simulator":
         return replace(self, zones=zones, area=self.area._replace(zones=zones.index(self.ocean.grid)))
@@ -80,8 +89,9 @@ class Simulator:
             readings=np.zeros(len(term_names(self.model)), arrays.READINGS),
         )
 
-    def launch(self, keys: np.ndarray, trips: np.ndarray, days: np.ndarray, kept_tracks: int) -> Seals:
-        """Seals at the colony's coast, about to leave on `days`. Each takes after one of the tagged `trips`."""
+    def launch(self, starts: Starts, kept_tracks: int) -> Seals:
+        """Seals at the colony's coast, about to leave."""
+        keys, trips, days, _ = starts
         first, last = self.departures.season
         assert first <= days.min() <= days.max() <= last + 1e-6, "The engine does not check its calendar's bounds."
         first_states = self.model.parts.first_state.departure_chances(self.model.coefficients)
@@ -93,9 +103,14 @@ class Simulator:
         now["farthest"] = 1
         now["state"] = choose(first_states, uniform(keys, Draw.STATE))
         now["reach_km"] = self.departures.reaches_km(keys, trips)
-        bearings = self.departures.bearings(keys, trips)
-        set_course(now, heading=bearings, bearing=bearings)
-        self.put(now, *self.ocean.starts[np.rint(np.degrees(bearings)).astype(int) % 360].T)
+        if self.itineraries and self.model.grounds:
+            legs, now["leg"], bearings, headings = self.itineraries.plan(self.model.grounds, starts)
+            self.put(now, *self.ocean.landing)
+        else:
+            legs = np.zeros(0, arrays.LEG)
+            bearings = headings = self.departures.bearings(keys, trips)
+            self.put(now, *self.ocean.starts[np.rint(np.degrees(bearings)).astype(int) % 360].T)
+        set_course(now, headings, bearings)
         return Seals(
             now=now,
             words=now.view(np.int64).reshape(len(now), -1),
@@ -104,13 +119,30 @@ class Simulator:
             exposure=np.zeros(len(now), arrays.EXPOSURE),
             visits=np.zeros((len(now), len(self.zones)), arrays.VISIT),
             tracks=np.zeros((kept_tracks, self.movement.most_steps), arrays.POSITION),
+            legs=legs,
         )
 
     def put(self, now: np.ndarray, lon: ArrayLike, lat: ArrayLike) -> None:
         """Put seals somewhere, in no time."""
         set_position(now, self.model.site.lon, self.ocean.grid.west, lon, lat)
         now["placed"] = 1
+        now["next_look"] = 0
+
+    def set_state(self, seals: Seals, row: int, state: str) -> None:
+        """A seal that is put into the last state gives up any grounds that it has left, and goes home."""
+        now = seals.now[row]
+        if self.model.grounds and state == self.model.spec.end != self.model.states[now["state"]]:
+            send_home(seals.legs[now["leg"]], self.ocean, self.model.site.travel_step_km)
+            now["due"] = now["next_look"] = 0
+        now["state"] = self.model.states.index(state)
 
     def advance(self, seals: Seals, tallies: Tallies, rows: range, until: float = np.inf) -> None:
         """Move some of the seals through every step that begins before a day."""
         advance(self.movement, self.area, seals, tallies, rows.start, rows.stop, until)
+
+
+def _itineraries(model: Model, ocean: Ocean, area: StudyArea, options: DepartureOptions) -> Itineraries | None:
+    if model.grounds is None:
+        return None
+    surroundings = Surroundings(ocean, area.environment.fields, [COAST, *model.layers])
+    return Itineraries.of(model, model.grounds, surroundings, options.bearing)

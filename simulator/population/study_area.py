@@ -10,6 +10,7 @@ from haulout.errors import HauloutError
 from haulout.inference.model.place import Place
 from haulout.inference.model.pose import Environment
 from haulout.landscapes.ocean.ocean import Ocean
+from haulout.landscapes.ocean.passages import no_passages
 from haulout.landscapes.rasters.fields import Fields
 from haulout.landscapes.rasters.layers import Layer
 from haulout.landscapes.rasters.loading import check_dates
@@ -64,6 +65,8 @@ class StudyAreas:
             surface=ocean.surface,
             clearance_km=np.minimum(ocean.clearance_km, small_km[:, None], dtype="f4"),
             wraps=ocean.grid.wraps,
+            passages=ocean.passages if model.grounds else no_passages(ocean.surface),
+            colony_lon=math.radians(model.site.lon),
             zones=self._edges[zones],
             first_day=float(first),
             months=(calendar.astype("M8[M]").astype(int) % MONTHS).astype(np.uint8),

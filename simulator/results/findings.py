@@ -59,12 +59,28 @@ class MostUsedZone(Finding):
 class FewCompleteTrips(Caution):
     complete: int
     trips: int
+    has_grounds: bool
+
+    def __str__(self) -> str:
+        rest = "Simulated seals all head home in the end"
+        if self.has_grounds:
+            rest = "Simulated seals finish the others from any complete trips that got as far"
+        return (
+            f"Only {self.complete} of the {counted(self.trips, 'observed trip')} "
+            f"{'was' if self.complete == 1 else 'were'} seen from departure to return. {rest}, so their trips may "
+            "differ from the real ones."
+        )
+
+
+@dataclass(frozen=True)
+class EvidenceEnds(Caution):
+    trips: int
+    time_share: float
 
     def __str__(self) -> str:
         return (
-            f"Only {self.complete} of the {counted(self.trips, 'observed trip')} "
-            f"{'was' if self.complete == 1 else 'were'} seen from departure to return. Simulated seals all head home "
-            "in the end, so their trips may differ from the real ones."
+            f"The evidence ends at sea for {counted(self.trips, 'trip')}, with {self.time_share:.1%} of the time. They "
+            "stop where a tag fell silent, since no complete trip got as far. The map does not show what follows."
         )
 
 

@@ -8,13 +8,15 @@ import numpy as np
 import pandas as pd
 
 from haulout.inference.model.fitted import Model
-from haulout.simulator.engine.arrays import OUTCOMES, RETURNED
+from haulout.inference.model.trips import animal_numbers
+from haulout.simulator.engine.arrays import END_OF_EVIDENCE, OUTCOMES, RETURNED
 from haulout.simulator.population.movement_tables import term_names
 from haulout.simulator.population.running import run_seals
 from haulout.simulator.population.simulator import Simulator
 from haulout.simulator.results import findings
 from haulout.simulator.results.areas import AREA_SHARES, FEWEST_TRIPS, utilisation_areas
 from haulout.simulator.results.maps import utilisation_dataset, utilisation_variables
+from haulout.simulator.results.trip_samples import observed_trips, simulated_trips
 from haulout.simulator.results.visits import DATES, EVENTS, ColonyRun, with_dates, zone_figures, zone_quantiles
 from haulout.support.findings import Finding, Note, Result, Summary
 from haulout.support.times import from_days
@@ -67,6 +69,9 @@ class Simulation(Result):
             "return": from_days(np.where(self._returned, trips["departure"] + days, np.nan)),
             "bearing": trips["bearing"],
             "range_km": trips["range_km"],
+            "takes_after": pd.Categorical.from_codes(
+                animal_numbers(self.model.trips)[trips["tagged"]], pd.Index(self.model.animals)
+            ),
         }
         for state, steps in zip(self.model.states, trips["state_steps"].T, strict=True):
             columns[f"{state}_days"] = self._days(steps)
@@ -183,21 +188,25 @@ class Simulation(Result):
     @property
     def likeness(self) -> list[Finding]:
         """How the simulated trips compare with the observed ones."""
-        observed = self.model.observed
-        complete = observed[observed["complete"]]
+        complete = self.model.observed["complete"]
         found: list[Finding] = []
-        if len(complete) < len(observed) / 2:
-            found.append(findings.FewCompleteTrips(len(complete), len(observed)))
-        if len(complete) and self._median_days is not None and self._median_range_km is not None:
-            found.append(findings.MedianTrip("length", self._median_days, complete["duration_days"].median()))
-            found.append(findings.MedianTrip("range", self._median_range_km, complete["range_km"].median()))
+        if complete.mean() < 0.5:
+            found.append(findings.FewCompleteTrips(int(complete.sum()), len(complete), bool(self.model.grounds)))
+        samples = simulated_trips(self.colony_run), observed_trips(self.model)
+        days, km = ([sample[name].median for sample in samples] for name in ("duration_days", "range_km"))
+        if np.isfinite(days).all():
+            found += [findings.MedianTrip("length", *days), findings.MedianTrip("range", *km)]
         return found
 
     @property
     def irregularities(self) -> list[Finding]:
         """Trips that did not end at home, and steps on which the model had to be bent."""
         found: list[Finding] = []
-        if lost := {name: count for name, count in self._outcomes.items() if count and name != OUTCOMES[RETURNED]}:
+        lost = {name: count for name, count in self._outcomes.items() if count and name != OUTCOMES[RETURNED]}
+        if untracked := lost.pop(OUTCOMES[END_OF_EVIDENCE], 0):
+            steps = self.colony_run.records.trips["steps"][self.colony_run.records.trips["outcome"] == END_OF_EVIDENCE]
+            found.append(findings.EvidenceEnds(untracked, float(steps.sum() / self._steps)))
+        if lost:
             found.append(findings.TripsLost(lost))
         if self.model.site.land != "none":
             found.append(findings.StepsAtCoasts(self._share_of_steps("slides"), self._share_of_steps("waits")))

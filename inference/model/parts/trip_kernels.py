@@ -9,14 +9,18 @@ import math
 import numpy as np
 from scipy import special
 
+from haulout.inference.model.place import Place
 from haulout.inference.model.trips import Trip, animal_numbers
+from haulout.support.times import days_since_1970
 
 CONCENTRATIONS = 2.0 ** np.arange(10)  # of a von Mises on the bearing
 SPREADS = 0.05 * 2 ** np.arange(0, 4.5, 0.5)  # of a normal on the logarithm of the reach
+DATE_SPREADS = np.array([1, 2, 3, 5, 7, 10, 14, 21, 28, 42])  # in days
 LONE_CONCENTRATION = 8.0  # Nothing predicts a lone trip, so it gets about 20°
 LONE_SPREAD = 0.2  # and about 20%.
 BEARING_FLOOR = 0.01  # Added to each density, so that one odd trip cannot set the width.
 REACH_FLOOR = 0.005
+DATE_FLOOR = 1e-4
 MOST_TRIPS = 300  # Every pair is compared, so more trips are thinned.
 ANGLE_CELLS = 3600  # in the table from which bearings are drawn
 
@@ -39,6 +43,18 @@ def fit_reach_spread(trips: list[Trip], weights: np.ndarray) -> float:
     spread = SPREADS[:, None, None]
     densities = np.exp(-((log_reach[:, None] - log_reach) ** 2) / (2 * spread**2)) / spread
     return float(SPREADS[_best(densities, REACH_FLOOR, trips, weights)])
+
+
+def fit_date_spread(trips: list[Trip], weights: np.ndarray, place: Place) -> float:
+    """The half-width in days of a triangular kernel on the dates of departure."""
+    weights = weights * [trip.departed for trip in trips]
+    if np.count_nonzero(weights) < 2:
+        return 0
+    trips, weights = _thinned(trips, weights)
+    days = place.day_of_season(days_since_1970([trip.start for trip in trips]))
+    spread = DATE_SPREADS[:, None, None]
+    densities = np.maximum(1 - np.abs(days[:, None] - days) / spread, 0) / spread
+    return float(DATE_SPREADS[_best(densities, DATE_FLOOR, trips, weights)])
 
 
 def draw_bearings(bearings: np.ndarray, concentration: float, uniforms: np.ndarray) -> np.ndarray:

@@ -95,7 +95,7 @@ class FewReturn(Caution):
     share: float
 
     def __str__(self) -> str:
-        return f"Only {self.share:.1%} of simulated trips return; the time of the others is still counted."
+        return f"Only {self.share:.1%} of simulated trips return. The others are counted for as long as they last."
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,7 @@ def observed_visits(
         table = {
             "zone": name,
             "animal_id": trips["animal_id"],
+            "weight": model.single_trip_weights,
             "steps": np.bincount(trip, inside),
             "all_steps": trips["positions"],
             "forage_steps": np.bincount(trip, inside & foraging),
@@ -43,13 +44,14 @@ def observed_visits(
 
 
 def observed_figures(visits: pd.DataFrame, step_days: float) -> pd.DataFrame:
-    """The tracks' own figures by zone. Each animal counts equally in the shares."""
+    """The tracks' own figures by zone. Animals and trips count in the shares as they do in a simulation."""
     visits = visits.assign(visited=visits["steps"] > 0, residence_days=visits["steps"] * step_days)
     animals = visits.groupby(["zone", "animal_id"], sort=False)
     shares = {
         "time_share": animals["steps"].sum() / animals["all_steps"].sum(),
         "forage_share": animals["forage_steps"].sum() / animals["all_forage_steps"].sum(),
-        "visit_share": animals["visited"].mean(),
     }
+    weights = visits.assign(visited=visits["visited"] * visits["weight"]).groupby("zone")[["visited", "weight"]].sum()
     timing = visits[visits["visited"]].groupby("zone")[list(EVENTS)].median()
-    return pd.DataFrame(shares).groupby("zone", sort=False).mean().join(timing.add_suffix("_median"))
+    figures = pd.DataFrame(shares).groupby("zone", sort=False).mean()
+    return figures.assign(visit_share=weights["visited"] / weights["weight"]).join(timing.add_suffix("_median"))

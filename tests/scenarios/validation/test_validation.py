@@ -5,6 +5,7 @@ from builders import COLONY, toy_model, toy_tracks, zones_of
 
 import haulout
 from haulout.landscapes.sphere import RADIUS_KM
+from haulout.scenarios.validation.rivals import Smoother
 from haulout.scenarios.validation.scoring import Scorer
 
 
@@ -12,12 +13,12 @@ def test_the_kernel_maps_score_equals_a_direct_sum():
     place = toy_model(land=zones_of(island=(10.5, -21, 11.5, -19))).site
     tracks = toy_tracks(5)
     scorer = Scorer.of(place.ocean(place.grid(14, 700)), tracks, np.arange(5), np.full(5, 250))
-    rival = scorer.kernel_map()
+    rival = Smoother.over_space(scorer).fixed()
     blocks = scorer.blocks
     others = scorer.animal != 0
     km = RADIUS_KM * np.arccos(np.minimum(blocks.centres @ blocks.centres[scorer.block[others]].T, 1))
     density = (
-        np.exp(-0.5 * (km / rival.bandwidth_km) ** 2)
+        np.exp(-0.5 * (km / rival.width.km) ** 2)
         @ (1 / np.bincount(scorer.animal)[scorer.animal[others]])
         * blocks.sea_share
     )

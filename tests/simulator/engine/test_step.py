@@ -13,7 +13,7 @@ from haulout.landscapes.rasters.layers import Layer
 from haulout.options.groups import PopulationOptions
 from haulout.simulator.engine.arrays import AT_SEA, RETURNED
 from haulout.simulator.population.building import make_simulator
-from haulout.simulator.population.running import seal_keys
+from haulout.simulator.population.running import even_draws, seal_keys
 
 SEALS = 40  # more than the lanes, so that some wait their turn
 COVE = shapely.box(10.4, -20.5, 10.9, -19.5) - shapely.box(10.3, -20.4, 10.8, -19.6)
@@ -82,11 +82,10 @@ def as_plain(record, states):
 
 def engine_steps(simulator):
     """Each step that the engine takes, as the seal before and after it."""
-    keys = seal_keys(1, "", np.arange(SEALS))
-    tagged, days = simulator.departures.first_trips(keys)
-    seals = simulator.launch(keys, tagged, days, kept_tracks=0)
+    starts = simulator.departures.first_trips(seal_keys(1, "", np.arange(SEALS)), even_draws(1, "", np.arange(SEALS)))
+    seals = simulator.launch(starts, kept_tracks=0)
     tallies = simulator.new_tallies()
-    until = days[0] + simulator.model.step / 2
+    until = starts.days[0] + simulator.model.step / 2
     while (moving := seals.now["outcome"] == AT_SEA).any():
         before = seals.now.copy()
         simulator.advance(seals, tallies, range(SEALS), until)

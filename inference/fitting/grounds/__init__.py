@@ -1,0 +1,1 @@
+"""Fitting where trips go: cutting decoded trips into grounds, and choosing their blur and their habitat."""

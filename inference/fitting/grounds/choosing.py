@@ -1,0 +1,62 @@
+"""Choosing the blur and the likings for habitat: those under which the other animals best predict each one."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from haulout.inference.fitting.grounds.prediction import Prediction
+from haulout.inference.model.grounds.blur import Blur
+
+USUAL_BLUR = Blur(turn_degrees=12, log_stretch=0.2)  # With few animals, the widths are shrunk towards these,
+WIDTH_SPREAD = 1.0  # by a normal prior on their logarithms.
+STRENGTH_COST = 0.03  # for each unit of strength, in one animal's mean log density. It shrinks likings towards none.
+
+# The values that are tried.
+WIDTH_FACTORS = 2 ** np.arange(-2.5, 2.1, 0.25)
+BLUR_OPTIONS = {
+    "turn_degrees": (USUAL_BLUR.turn_degrees * WIDTH_FACTORS).round(1).tolist(),
+    "log_stretch": (USUAL_BLUR.log_stretch * WIDTH_FACTORS).round(3).tolist(),
+    "narrowing": [0, 0.25, 0.5],
+}
+STRENGTHS = [0, 1, 2, 3, 4, 6, 8, 12, 16]  # for each standard deviation of a layer along the trips
+ROUNDS = 3  # of trying the values of each in turn, with the others held
+
+
+class Choice(NamedTuple):
+    blur: Blur
+    strengths: tuple[int, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Chooser:
+    """`spreads` has its layer's standard deviation for each strength. Scores are kept, so refits cost very little."""
+
+    prediction: Prediction
+    spreads: np.ndarray
+    _scores: dict[Choice, np.ndarray] = field(default_factory=dict)
+
+    def best(self, counts: np.ndarray, blur: Blur, *, keep_blur: bool = False) -> tuple[Blur, list[float]]:
+        """The best blur and strengths for animals with these counts, searching from `blur` and no liking at all."""
+        choice = Choice(blur, (0,) * len(self.spreads))
+        settings = [*range(len(self.spreads)), *([] if keep_blur else BLUR_OPTIONS)]
+        for setting in ROUNDS * settings:
+            choice = max(_alternatives(choice, setting), key=lambda trial: self._merit(trial, counts))
+        return choice.blur, (choice.strengths / self.spreads).tolist()
+
+    def _merit(self, choice: Choice, counts: np.ndarray) -> float:
+        blur, strengths = choice
+        if choice not in self._scores:
+            self._scores[choice] = self.prediction.scores(blur, strengths / self.spreads)
+        log_factors = np.log([blur.turn_degrees / USUAL_BLUR.turn_degrees, blur.log_stretch / USUAL_BLUR.log_stretch])
+        cost = (log_factors @ log_factors) / (2 * WIDTH_SPREAD**2) + STRENGTH_COST * sum(strengths)
+        return float(counts @ self._scores[choice] - cost)
+
+
+def _alternatives(choice: Choice, setting: object) -> Iterator[Choice]:
+    """A choice with each value of one setting: a field of the blur by its name, or a strength by its number."""
+    blur, strengths = choice
+    if isinstance(setting, int):
+        return (Choice(blur, (*strengths[:setting], value, *strengths[setting + 1 :])) for value in STRENGTHS)
+    return (Choice(blur.changed(**{str(setting): value}), strengths) for value in BLUR_OPTIONS[str(setting)])

@@ -1,0 +1,79 @@
+"""Blurred copies of the tagged trips, and the chance of each. Fitting and simulating share them."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from haulout.inference.model.grounds.habitat import POINTS, Liking, mismatches
+from haulout.inference.model.grounds.itinerary import Itinerary, as_positions, evenly, ranges_of
+from haulout.inference.model.place import Surroundings
+
+MOST_STRETCH = 4  # No trip is stretched or shrunk by more than this,
+FARTHEST_RANGES = 1.3  # or stretched past this many times the longest range. The blur's tails would cross the globe.
+TRAVEL_SHARE = 0.05  # Time spent travelling counts this much, so that a trip which never stops has a habitat too.
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """Each itinerary under each of its `draws` of the blur, which are by (trip, candidate).
+
+    `km_per_day` is a travelling speed, which tells the time at grounds from the time on the way.
+    """
+
+    itineraries: list[Itinerary]
+    draws: np.ndarray
+    surroundings: Surroundings
+    longest_km: float
+    km_per_day: float
+
+    @cached_property
+    def ranges_km(self) -> np.ndarray:
+        """Before blurring."""
+        return ranges_of(self.itineraries)
+
+    @cached_property
+    def allowed(self) -> np.ndarray:
+        """By (trip, candidate), whether its stretch is within bounds."""
+        most = np.clip(FARTHEST_RANGES * self.longest_km / self.ranges_km, FARTHEST_RANGES, MOST_STRETCH)
+        return (self.draws.real >= -math.log(MOST_STRETCH)) & (self.draws.real <= np.log(most)[:, None])
+
+    @cached_property
+    def factors(self) -> np.ndarray:
+        """By (trip, candidate), what multiplies its places. It is 1 for those that are not allowed."""
+        return np.exp(self.draws * self.allowed)
+
+    def positions(self, days: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Longitudes and latitudes by (trip, candidate, point), on days since departure that are by (trip, point)."""
+        places = [np.interp(its, trip.days, trip.places) for trip, its in zip(self.itineraries, days, strict=True)]
+        return as_positions(self.surroundings.ocean.colony, self.factors[..., None] * np.array(places)[:, None])
+
+    def read(self, layer: str, departures: np.ndarray) -> np.ndarray:
+        """A layer by (trip, candidate, point), for trips that leave on these days."""
+        days = departures[:, None] + self._habitat_days
+        return self.surroundings.sample(layer, *self._habitat_positions, days[:, None])
+
+    def mismatches(self, habitat: dict[str, Liking], departures: np.ndarray) -> np.ndarray:
+        """By (trip, candidate, strength), how far each layer lies below and above the values that the trip met."""
+        by_layer = [mismatches(liking, self.read(layer, departures)) for layer, liking in habitat.items()]
+        return np.dstack([np.zeros((*self.draws.shape, 0), "f4"), *by_layer])
+
+    def chances(self, scores: np.ndarray) -> np.ndarray:
+        """Each trip's candidates share a chance of 1, in proportion to the exponentials of their scores."""
+        scores = np.where(self.allowed, scores, -np.inf)
+        weights = np.exp(scores - scores.max(axis=1, keepdims=True))
+        return weights / weights.sum(axis=1, keepdims=True)
+
+    @cached_property
+    def _habitat_days(self) -> np.ndarray:
+        """By (trip, point), days since departure that are spread evenly over the time spent at grounds."""
+        days = []
+        for itinerary in self.itineraries:
+            stays = itinerary.stay_days(self.km_per_day) + TRAVEL_SHARE * np.diff(itinerary.days)
+            days.append(np.interp(evenly(POINTS), np.append(0, stays.cumsum() / stays.sum()), itinerary.days))
+        return np.array(days)
+
+    @cached_property
+    def _habitat_positions(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.positions(self._habitat_days)

@@ -1,0 +1,156 @@
+"""Following an itinerary: the ground that a seal is bound for, the way there, and the pull that gets it there."""
+
+import math
+
+from haulout.inference.model.pose import colony_vector
+from haulout.inference.model.terms import colony
+from haulout.landscapes.ocean.passages import in_sight, way_round
+from haulout.landscapes.sphere import RADIUS_KM, towards
+from haulout.simulator.engine.arrays import HOMEWARD, ONWARD, Movement, Seals, StudyArea
+from haulout.simulator.engine.behaviour import take_on_state
+from haulout.simulator.engine.lanes import Lane
+from haulout.support.compiling import inlined, outlined, pasted
+
+MOST_DIRECTNESS = 0.99  # The mean cosine between a step and the way to the ground. To go faster, it takes longer steps.
+HURRY = 1.5  # A seal that is late for a ground goes up to this many times its pace.
+LEAST_KM = 1e-9  # This avoids dividing by zero at the ground itself.
+
+
+@inlined
+def steps_left(seal: Lane) -> float:
+    """Of its leg, to the nearest step: none are left once this is below a half."""
+    return seal["due"] - seal["steps"]
+
+
+@inlined
+def is_due(seal: Lane) -> bool:
+    return steps_left(seal) <= 0.5
+
+
+@inlined
+def must_look(seal: Lane) -> bool:
+    """A seal looks for its way when it has met a coast, and otherwise only when its last look told it to."""
+    return seal["steps"] >= seal["next_look"] or seal["blocked"] > 0
+
+
+@pasted
+def look_ahead(movement: Movement, area: StudyArea, seals: Seals, seal: Lane) -> None:
+    """Move on to the next leg if this one's time is up, and find the point to make for."""
+    begins = seal["steps"] == 0
+    if not begins and is_due(seal):
+        if seal["ending"] != ONWARD:  # It is late home, and takes the way that is known from everywhere.
+            _aim_home(area, seal)
+            return
+        begins = True
+        seal["leg"] += 1
+        seal["state"] = seals.legs[seal["leg"]]["state"]
+        take_on_state(movement, seals, seal)
+
+    leg = seals.legs[seal["leg"]]
+    _aim_at(area, seal, leg["x"], leg["y"])
+    straight_km = _aim_vector(seal)[2]
+    is_hidden, x, y, seal["beyond_km"] = _way_by_sea(area, seal["x"], seal["y"], float(leg["x"]), float(leg["y"]))
+    if is_hidden:
+        _aim_at(area, seal, x, y)
+    aim_km = _aim_vector(seal)[2]
+    way_km = aim_km + seal["beyond_km"]
+    if begins:
+        seal["due"] += leg["steps"] + (way_km - straight_km) / leg["pace_km"]
+
+    seal["next_look"] = seal["due"] - 0.5
+    if is_hidden:  # It looks again half-way to its aim, and so cuts the corner.
+        seal["next_look"] = min(seal["next_look"], seal["steps"] + steps_left(seal) * aim_km / (2 * way_km + LEAST_KM))
+
+
+@inlined
+def pull_to_ground(seal: Lane) -> None:
+    """Pull the heading towards the aim just hard enough, and lengthen the step if need be, to arrive on time.
+
+    So a seal with time to spare wanders as its state does. One with none, or in a travelling state, goes straight at
+    the pace that it needs, and does not overshoot.
+    """
+    east, north, aim_km = _aim_vector(seal)
+    way_km = aim_km + seal["beyond_km"]
+    needed_km = min(way_km / max(steps_left(seal), 1.0), HURRY * seal["pace_km"]) + LEAST_KM
+    is_late_home = (seal["ending"] == HOMEWARD) & is_due(seal)
+    needed_km = seal["pace_km"] if is_late_home else needed_km
+    goes_straight = (seal["travels"] != 0) | (needed_km > MOST_DIRECTNESS * seal["mean_km"])
+    seal["drawn_mean_km"] = needed_km / MOST_DIRECTNESS if goes_straight else seal["mean_km"]
+    seal["longest_km"] = way_km if goes_straight else math.inf
+
+    directness = needed_km / seal["drawn_mean_km"]
+    freedom = 1 - directness * directness  # Its own pulls fade too, or persistence could make it circle its aim.
+    concentration = directness * (1 + freedom) / freedom  # of the von Mises with that mean cosine, to within 7%
+    seal["pull_east"] = freedom * seal["pull_east"] + concentration * east
+    seal["pull_north"] = freedom * seal["pull_north"] + concentration * north
+
+
+@inlined
+def _aim_vector(seal: Lane) -> tuple[float, float, float]:
+    """The direction of the aim as (east, north), and the length of the chord to it in km."""
+    sin_gap = seal["aim_sin_gap"] * seal["cos_gap"] - seal["aim_cos_gap"] * seal["sin_gap"]
+    cos_gap = seal["aim_cos_gap"] * seal["cos_gap"] + seal["aim_sin_gap"] * seal["sin_gap"]
+    east, north, up = towards(
+        seal["sin_lat"], seal["cos_lat"], sin_gap, cos_gap, seal["aim_sin_lat"], seal["aim_cos_lat"]
+    )
+    squared = east * east + north * north
+    scale = 1 / math.sqrt(squared + (LEAST_KM / RADIUS_KM) ** 2)
+    return east * scale, north * scale, RADIUS_KM * math.sqrt(squared + (1 - up) * (1 - up))
+
+
+@inlined
+def _aim_at(area: StudyArea, seal: Lane, x: float, y: float) -> None:
+    lon, lat = _radians(area, x, y)
+    seal["aim_sin_lat"] = math.sin(lat)
+    seal["aim_cos_lat"] = math.cos(lat)
+    seal["aim_sin_gap"] = math.sin(lon - area.colony_lon)
+    seal["aim_cos_gap"] = math.cos(lon - area.colony_lon)
+
+
+@inlined
+def _aim_home(area: StudyArea, seal: Lane) -> None:
+    """At the point that is as far off as the colony, in the direction of the way home by sea."""
+    east, north = colony.home(seal, area.environment)
+    colony_east, colony_north, cos_arc = colony_vector(seal, area.environment)
+    sin_arc = math.sqrt(colony_east * colony_east + colony_north * colony_north)
+    # The point as a unit vector, with x through the seal's own meridian.
+    x = cos_arc * seal["cos_lat"] - sin_arc * north * seal["sin_lat"]
+    y = sin_arc * east
+    cos_lat = math.sqrt(x * x + y * y)
+    seal["aim_sin_lat"] = cos_arc * seal["sin_lat"] + sin_arc * north * seal["cos_lat"]
+    seal["aim_cos_lat"] = cos_lat
+    seal["aim_sin_gap"] = (seal["sin_gap"] * x + seal["cos_gap"] * y) / cos_lat
+    seal["aim_cos_gap"] = (seal["cos_gap"] * x - seal["sin_gap"] * y) / cos_lat
+    seal["beyond_km"] = 0.0
+
+
+@outlined
+def _way_by_sea(area: StudyArea, x: float, y: float, to_x: float, to_y: float) -> tuple[bool, float, float, float]:
+    """Whether land hides a ground; and if so the point to make for, and the km from there on.
+
+    Points are in map cells. A ground off the map is never hidden, so that its seal leaves the grid and is reported.
+    """
+    passages = area.passages
+    finer = passages.refinement
+    height, width = area.clearance_km.shape
+    on_map = 0 <= to_x < width and 0 <= to_y < height
+    if not (len(passages.nodes) and on_map) or in_sight(passages, x * finer, y * finer, to_x * finer, to_y * finer):
+        return False, to_x, to_y, 0.0
+    aim, near, far, branches_km = way_round(passages, x * finer, y * finer, to_x * finer, to_y * finer)
+    nodes = passages.nodes
+    near_lon, near_lat = _radians(area, nodes[near]["x"] / finer, nodes[near]["y"] / finer)
+    far_lon, far_lat = _radians(area, nodes[far]["x"] / finer, nodes[far]["y"] / finer)
+    cosine = math.sin(near_lat) * math.sin(far_lat) + math.cos(near_lat) * math.cos(far_lat) * math.cos(
+        far_lon - near_lon
+    )
+    crossing_km = RADIUS_KM * math.acos(min(cosine, 1.0))
+    return True, nodes[aim]["x"] / finer, nodes[aim]["y"] / finer, branches_km + crossing_km
+
+
+@inlined
+def _radians(area: StudyArea, x: float, y: float) -> tuple[float, float]:
+    """The longitude and latitude of a point in map cells."""
+    environment = area.environment
+    lon = environment.west + x / environment.cells_per_lon
+    lat = environment.south + y / environment.cells_per_lat
+    return math.radians(lon), math.radians(lat)
