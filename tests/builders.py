@@ -10,6 +10,9 @@ import shapely
 
 import haulout
 from haulout.inference.model.fitted import Model, Range
+from haulout.inference.model.grounds.blur import Blur
+from haulout.inference.model.grounds.grounds import Grounds
+from haulout.inference.model.grounds.itinerary import Ground, Itinerary
 from haulout.inference.model.place import Place
 from haulout.inference.model.spec import Spec
 from haulout.inference.model.trips import Trip
@@ -100,6 +103,33 @@ def default_model(land):
     return toy_model(
         land=land, changes={"base": "default", "grounds": False}, ranges=ranges, truth=DEFAULT_TRUTH, reach_spread=0.2
     )
+
+
+def model_with_grounds(*routes, land="none", blur=(0.01, 0.0001), date_spread_days=0):
+    """The default model, with one tagged animal for each route of (km, bearing, days, state)."""
+    itineraries = [
+        Itinerary(
+            grounds=[Ground(km=km, bearing=bearing, days=days, state=state) for km, bearing, days, state in route]
+        )
+        for route in routes
+    ]
+    model = default_model(land)
+    trips = [
+        trip.changed(bearing=route[0][1], duration_days=itinerary.duration_days, range_km=itinerary.range_km)
+        for trip, route, itinerary in zip(model.trips, routes, itineraries, strict=False)
+    ]
+    grounds = Grounds(
+        itineraries=itineraries,
+        blur=Blur(turn_degrees=blur[0], log_stretch=blur[1]),
+        longest_km=max(trip.range_km for trip in trips),
+        date_spread_days=date_spread_days,
+    )
+    return model.changed(spec=model.spec.changed(grounds=True), trips=trips, grounds=grounds)
+
+
+def out_and_back(km, bearing, stay_days=10):
+    """A route at the toy model's travelling pace of 40 km a day."""
+    return [(km, bearing, km / 40, "outbound"), (km, bearing, stay_days, "search"), (0, 0, km / 40, "inbound")]
 
 
 def simulate(model, seals, **options):

@@ -37,7 +37,7 @@ class Resampler:
         coefficients = design.named(maximise(design, start).coefficients)
         habitat: list[float] = []
         if self.chooser and self.fitted.grounds:
-            _, habitat = self.chooser.best(counts, self.fitted.grounds.blur, keep_blur=True)
+            habitat = self.chooser.best_strengths(counts, self.fitted.grounds.blur)
         return Resample(counts=counts.tolist(), coefficients=coefficients, habitat=habitat)
 
 

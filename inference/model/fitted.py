@@ -204,7 +204,7 @@ class Model(Settings):
         for name, value in changes.items():
             if not np.isfinite(value):
                 raise HauloutError(f"The coefficient {name} must be a finite number.")
-        if unused := [name for name in changes if name in self._left_to_grounds]:
+        if unused := [name for name in changes if not self._acts_in_simulation(name)]:
             raise HauloutError(
                 f"Setting {unused[0]} would change nothing, since this model's trips follow their grounds. Fit a "
                 'model without them: base = "default" and grounds = false.'
@@ -212,14 +212,18 @@ class Model(Settings):
         refits = [refit.changed(coefficients=refit.coefficients | changes) for refit in self.bootstrap]
         return self.changed(coefficients=self.coefficients | changes, bootstrap=refits)
 
-    @property
-    def _left_to_grounds(self) -> set[str]:
-        """The coefficients that play no part in a simulation, because grounds take their place."""
+    def at_grounds(self) -> "Model":
+        """The model without the headings and switches whose place its grounds take in a simulation."""
+        model = self.changed(spec=self.spec.at_grounds())
+        kept = {coefficient.name for coefficient in model.parts.coefficients()}
+        return model.changed(coefficients={name: value for name, value in self.coefficients.items() if name in kept})
+
+    def _acts_in_simulation(self, name: str) -> bool:
+        """Grounds also set the pace of the journeys out and home."""
         if self.grounds is None:
-            return set()
-        parts = self.changed(spec=self.spec.at_grounds()).parts
-        paces = {parts.step_lengths.mean(str(state))[0].name for state in (self.spec.start, self.spec.end)}
-        return paces | self.coefficients.keys() - {coefficient.name for coefficient in parts.coefficients()}
+            return True
+        paces = [self.parts.step_lengths.mean(str(state))[0].name for state in (self.spec.start, self.spec.end)]
+        return name in self.at_grounds().coefficients and name not in paces
 
     def with_environment(self, layers: Mapping[str, object] | None, land: "LandSource | None" = None) -> "Model":
         """The model with some of its layers changed or taken from elsewhere, or with other land."""

@@ -17,7 +17,7 @@ from haulout.landscapes.ocean.passages import Passages, find_passages, move_to_s
 from haulout.landscapes.ocean.regions import border, cell_vectors, number_islands
 from haulout.landscapes.ocean.routes import routes
 from haulout.landscapes.ocean.surface import LAND, make_surface
-from haulout.landscapes.sphere import distance_km, nearest_km
+from haulout.landscapes.sphere import course, nearest_km
 from haulout.landscapes.vectors.rasterising import rasterise
 from haulout.options.sources import LandSource
 
@@ -109,10 +109,15 @@ class Ocean:
             move_to_sea(self.passages, x.reshape(-1), y.reshape(-1))
         return grid.west + x * grid.dlon, grid.south + y * grid.dlat
 
-    @cached_property
-    def landing(self) -> np.ndarray:
-        """The (lon, lat) of the start that is nearest to the colony."""
-        return self.starts[distance_km(*self.colony, *self.starts.T).argmin()]
+    def landings(self, radius_km: float) -> np.ndarray:
+        """For each whole degree of bearing, the start that lies farthest that way, of those within a radius.
+
+        The start that is nearest to the colony always counts as within it.
+        """
+        km, bearing = course(*self.colony, *self.starts.T)
+        near = km <= max(radius_km, km.min())
+        outwards_km = km[near] * np.cos(np.radians(np.arange(len(self.starts)))[:, None] - bearing[near])
+        return self.starts[near][outwards_km.argmax(axis=1)]
 
     @cached_property
     def sea_fraction(self) -> np.ndarray:

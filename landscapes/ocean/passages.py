@@ -26,8 +26,7 @@ NODE = np.dtype(
 )
 NEIGHBOURS = np.array([(0, 1), (1, -1), (1, 0), (1, 1)])  # (rows, columns); the other four are these in reverse
 BAY_CELLS = 2  # Water this many map cells from a node is beside it.
-SHORE_STRIDE = 0.5  # in fine cells: how far a line of sight advances beside land
-STRIDE_GROWTH = 0.25  # Sight is tried again after this share of the cells already passed, so long ways stay cheap.
+SHORE_STRIDE = 0.7  # in fine cells: how far a line of sight advances beside land
 
 
 class Passages(NamedTuple):
@@ -170,13 +169,19 @@ def in_sight(passages: Passages, x: float, y: float, to_x: float, to_y: float) -
     """Whether the line between two points is clear of land. Unlike `first_touch`, it strides through open water."""
     surface = passages.surface
     width = surface.shape[1]
+    if (
+        surface[int(to_y), int(to_x)] < surface[int(y), int(x)]
+    ):  # Land is met soonest from the end that is nearer to it.
+        x, y, to_x, to_y = to_x, to_y, x, y
     dx = _eastwards(to_x - x, width, passages.wraps)
     dy = to_y - y
     cells = max(abs(dx), abs(dy))
+    east = dx / cells
+    north = dy / cells
     along = 0.0
     while along < cells:
-        column = math.floor(x + dx * along / cells)
-        cell = surface[int(y + dy * along / cells), column if 0 <= column < width else column % width]
+        column = math.floor(x + east * along)
+        cell = surface[int(y + north * along), column if 0 <= column < width else column % width]
         if cell & LAND:
             return False
         along += max(cell // ROOM - 1.0, SHORE_STRIDE)
@@ -199,26 +204,58 @@ def way_round(passages: Passages, x: float, y: float, to_x: float, to_y: float) 
     nodes = passages.nodes
     start = _node_at(passages, x, y)
     end = _node_at(passages, to_x, to_y)
-    near = start
-    far = end
-    aim = start
-    passed = 0
-    while near != far and not _see_each_other(passages, near, far):
-        for _ in range(1 + int(STRIDE_GROWTH * passed)):
-            if near == far:
-                break
-            if nodes[far]["km"] >= nodes[near]["km"] and nodes[far]["parent"] != far:
-                far = nodes[far]["parent"]
-            else:
-                near = nodes[near]["parent"]
-            passed += 1
-        if in_sight(passages, x, y, nodes[near]["x"], nodes[near]["y"]):
-            aim = near
-    if in_sight(passages, x, y, nodes[far]["x"], nodes[far]["y"]):
-        aim = far
-        near = far
+    near, far = _first_in_sight(passages, start, end)
+    if near == start or _sees(passages, x, y, far):  # Its own node is no aim, since it is there already.
+        aim = near = far
+    else:
+        aim = _last_in_sight(passages, x, y, start, near)
     km = nodes[aim]["km"] - nodes[near]["km"] + nodes[end]["km"] - nodes[far]["km"]
     return aim, near, far, km
+
+
+@inlined
+def _first_in_sight(passages: Passages, near: int, far: int) -> tuple[int, int]:
+    """Move two nodes towards the colony, the farther one first, to where they come into sight of each other.
+
+    The stride doubles until they do, and then halves to find the spot.
+    """
+    stride = 0
+    found = -1, -1
+    while True:
+        next_near, next_far = _climb(passages.nodes, near, far, stride)
+        if next_near == next_far or _sees(
+            passages, passages.nodes[next_near]["x"], passages.nodes[next_near]["y"], next_far
+        ):
+            found = next_near, next_far
+        else:
+            near, far = next_near, next_far
+        if found[0] >= 0 and stride <= 1:
+            return found
+        stride = max(2 * stride, 1) if found[0] < 0 else stride // 2
+
+
+@inlined
+def _climb(nodes: np.ndarray, near: int, far: int, moves: int) -> tuple[int, int]:
+    for _ in range(moves):
+        if near != far and nodes[far]["km"] >= nodes[near]["km"]:
+            far = int(nodes[far]["parent"])
+        elif near != far:
+            near = int(nodes[near]["parent"])
+    return near, far
+
+
+@inlined
+def _last_in_sight(passages: Passages, x: float, y: float, start: int, stop: int) -> int:
+    """Of the nodes after a point's own, up to one on its way to the colony: a late one in sight, or else the first."""
+    nodes = passages.nodes
+    stride_km = nodes[start]["km"] - nodes[stop]["km"]
+    aim = stop
+    while aim != nodes[start]["parent"] and not _sees(passages, x, y, aim):
+        stride_km /= 2
+        aim = nodes[start]["parent"]
+        while aim != stop and nodes[start]["km"] - nodes[nodes[aim]["parent"]]["km"] < stride_km:
+            aim = nodes[aim]["parent"]
+    return aim
 
 
 @inlined
@@ -228,10 +265,8 @@ def _node_at(passages: Passages, x: float, y: float) -> int:
 
 
 @inlined
-def _see_each_other(passages: Passages, first: int, second: int) -> bool:
-    one = passages.nodes[first]
-    other = passages.nodes[second]
-    return in_sight(passages, one["x"], one["y"], other["x"], other["y"])
+def _sees(passages: Passages, x: float, y: float, node: int) -> bool:
+    return in_sight(passages, float(x), float(y), float(passages.nodes[node]["x"]), float(passages.nodes[node]["y"]))
 
 
 @inlined

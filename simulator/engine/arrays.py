@@ -98,6 +98,7 @@ STATE = np.dtype(
         ("zero_chance", "f8"),
         ("travels", "i8"),  # It is the journey to the first ground, or from the last.
         ("forages", "i8"),
+        ("all_linger", "i8"),  # Every switch out of it starts or stops foraging.
         ("ends_trip", "i8"),
         ("switch_bound", "i8"),  # The most that the chance of leaving it can be, out of 2³².
         ("switch_ticks", "i8"),  # The time that one reading of its switches' covariates stands for.

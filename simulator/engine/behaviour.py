@@ -50,7 +50,9 @@ def take_on_state(movement: Movement, seals: Seals, seal: Lane) -> None:
         seal["pace_km"] = leg["pace_km"]
         seal["ending"] = leg["ending"]
         seal["lingering"] = 1 / leg["lingering"] if state["forages"] else leg["lingering"]
-        seal["switch_bound"] = math.ceil(state["switch_bound"] * max(seal["lingering"], 1.0))
+        factor = seal["lingering"] if state["all_linger"] else max(seal["lingering"], 1.0)
+        odds = factor * state["switch_bound"]  # against staying, which has the rest of DRAW_RANGE
+        seal["switch_bound"] = math.ceil(DRAW_RANGE * odds / (odds + DRAW_RANGE - state["switch_bound"]))
 
 
 @inlined
@@ -158,6 +160,7 @@ def sum_directions(area: StudyArea, seal: Lane) -> None:
 def keep_own_pace(seal: Lane) -> None:
     """Without grounds, a step is drawn just as the seal's state has it."""
     seal["drawn_mean_km"] = seal["mean_km"]
+    seal["shortest_km"] = 0.0
     seal["longest_km"] = math.inf
 
 
@@ -165,6 +168,7 @@ def keep_own_pace(seal: Lane) -> None:
 def draw_step(movement: Movement, seal: Lane, attempt: int) -> None:
     for_length, for_heading = random_pair(seal, FIRST_STEP_PAIR + attempt)
     drawn_km = seal["drawn_mean_km"] * draw_gamma(movement.gamma, seal["state"], for_length)
+    drawn_km = drawn_km if drawn_km > seal["shortest_km"] else seal["shortest_km"]
     seal["step_km"] = drawn_km if drawn_km < seal["longest_km"] else seal["longest_km"]
     seal["step_east"], seal["step_north"] = draw_heading(
         movement.von_mises, seal["pull_east"], seal["pull_north"], for_heading

@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from haulout.landscapes.ocean.surface import HOME, LAND, first_touch
-from haulout.simulator.engine.arrays import ALWAYS, HOMEWARD, NEVER, ONCE_AWAY, RETURNED, Movement, StudyArea
+from haulout.simulator.engine.arrays import ALWAYS, NEVER, ONCE_AWAY, RETURNED, Movement, StudyArea
 from haulout.simulator.engine.behaviour import REST_PAIR, draw_step, random_pair, rests
 from haulout.simulator.engine.draws import DRAW_RANGE
-from haulout.simulator.engine.itinerary import steps_left
+from haulout.simulator.engine.itinerary import may_land
 from haulout.simulator.engine.lanes import Lane
 from haulout.simulator.engine.travel import is_small, travel
 from haulout.support.compiling import inlined, pasted
@@ -66,7 +66,7 @@ def keep_off_land(movement: Movement, area: StudyArea, seal: Lane) -> None:
 def _ends_trip(movement: Movement, seal: Lane) -> int:
     """When a step into the colony's waters ends the trip. With grounds, it does so from the trip's last step on."""
     if movement.has_grounds:
-        return ALWAYS if seal["ending"] == HOMEWARD and steps_left(seal) <= 1.5 else NEVER
+        return ALWAYS if may_land(seal) else NEVER
     return movement.states[seal["state"]]["ends_trip"]
 
 

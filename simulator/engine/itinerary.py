@@ -13,6 +13,8 @@ from haulout.support.compiling import inlined, outlined, pasted
 
 MOST_DIRECTNESS = 0.99  # The mean cosine between a step and the way to the ground. To go faster, it takes longer steps.
 HURRY = 1.5  # A seal that is late for a ground goes up to this many times its pace.
+LOOK_SHARE = 0.8  # Going round land, a seal looks again after this share of the way to its aim, and cuts the corner.
+NEAR_CELLS = 1.5  # The ways by sea are too coarse to help with a ground that is within this many map cells.
 LEAST_KM = 1e-9  # This avoids dividing by zero at the ground itself.
 
 
@@ -25,6 +27,12 @@ def steps_left(seal: Lane) -> float:
 @inlined
 def is_due(seal: Lane) -> bool:
     return steps_left(seal) <= 0.5
+
+
+@inlined
+def may_land(seal: Lane) -> bool:
+    """Whether it is on the last step of its trip, or is late home."""
+    return (seal["ending"] == HOMEWARD) & (steps_left(seal) <= 1.5)
 
 
 @inlined
@@ -49,17 +57,21 @@ def look_ahead(movement: Movement, area: StudyArea, seals: Seals, seal: Lane) ->
     leg = seals.legs[seal["leg"]]
     _aim_at(area, seal, leg["x"], leg["y"])
     straight_km = _aim_vector(seal)[2]
-    is_hidden, x, y, seal["beyond_km"] = _way_by_sea(area, seal["x"], seal["y"], float(leg["x"]), float(leg["y"]))
+    aim_km = straight_km
+    seal["beyond_km"] = 0.0
+    is_hidden = _is_hidden(area, seal["x"], seal["y"], float(leg["x"]), float(leg["y"]), straight_km)
     if is_hidden:
+        x, y, seal["beyond_km"] = _way_by_sea(area, seal["x"], seal["y"], float(leg["x"]), float(leg["y"]))
         _aim_at(area, seal, x, y)
-    aim_km = _aim_vector(seal)[2]
+        aim_km = _aim_vector(seal)[2]
     way_km = aim_km + seal["beyond_km"]
     if begins:
         seal["due"] += leg["steps"] + (way_km - straight_km) / leg["pace_km"]
 
     seal["next_look"] = seal["due"] - 0.5
-    if is_hidden:  # It looks again half-way to its aim, and so cuts the corner.
-        seal["next_look"] = min(seal["next_look"], seal["steps"] + steps_left(seal) * aim_km / (2 * way_km + LEAST_KM))
+    if is_hidden:
+        steps_to_aim = steps_left(seal) * aim_km / (way_km + LEAST_KM)
+        seal["next_look"] = min(seal["next_look"], seal["steps"] + LOOK_SHARE * steps_to_aim)
 
 
 @inlined
@@ -73,10 +85,13 @@ def pull_to_ground(seal: Lane) -> None:
     way_km = aim_km + seal["beyond_km"]
     needed_km = min(way_km / max(steps_left(seal), 1.0), HURRY * seal["pace_km"]) + LEAST_KM
     is_late_home = (seal["ending"] == HOMEWARD) & is_due(seal)
-    needed_km = seal["pace_km"] if is_late_home else needed_km
+    needed_km = seal["pace_km"] / (1 + seal["blocked"]) if is_late_home else needed_km  # It slows to get out of inlets.
     goes_straight = (seal["travels"] != 0) | (needed_km > MOST_DIRECTNESS * seal["mean_km"])
     seal["drawn_mean_km"] = needed_km / MOST_DIRECTNESS if goes_straight else seal["mean_km"]
     seal["longest_km"] = way_km if goes_straight else math.inf
+    seal["shortest_km"] = (
+        needed_km if may_land(seal) & (steps_left(seal) > 0.5) else 0.0
+    )  # Falling short would cost a whole step.
 
     directness = needed_km / seal["drawn_mean_km"]
     freedom = 1 - directness * directness  # Its own pulls fade too, or persistence could make it circle its aim.
@@ -124,18 +139,27 @@ def _aim_home(area: StudyArea, seal: Lane) -> None:
     seal["beyond_km"] = 0.0
 
 
-@outlined
-def _way_by_sea(area: StudyArea, x: float, y: float, to_x: float, to_y: float) -> tuple[bool, float, float, float]:
-    """Whether land hides a ground; and if so the point to make for, and the km from there on.
+@inlined
+def _is_hidden(area: StudyArea, x: float, y: float, to_x: float, to_y: float, km: float) -> bool:
+    """Whether land is in the way of a ground, so many km off. Points are in map cells.
 
-    Points are in map cells. A ground off the map is never hidden, so that its seal leaves the grid and is reported.
+    A ground off the map is never hidden, so that its seal leaves the grid and is reported.
     """
+    height, width = area.clearance_km.shape
+    if not (len(area.passages.nodes) and 0 <= to_x < width and 0 <= to_y < height):
+        return False
+    is_near = max(abs(to_x - x), abs(to_y - y)) < NEAR_CELLS
+    if is_near or km < area.clearance_km[int(y), int(x)] + area.clearance_km[int(to_y), int(to_x)]:
+        return False
+    finer = area.passages.refinement
+    return not in_sight(area.passages, x * finer, y * finer, to_x * finer, to_y * finer)
+
+
+@outlined
+def _way_by_sea(area: StudyArea, x: float, y: float, to_x: float, to_y: float) -> tuple[float, float, float]:
+    """The point to make for on the way to a hidden ground, and the km from there on. Points are in map cells."""
     passages = area.passages
     finer = passages.refinement
-    height, width = area.clearance_km.shape
-    on_map = 0 <= to_x < width and 0 <= to_y < height
-    if not (len(passages.nodes) and on_map) or in_sight(passages, x * finer, y * finer, to_x * finer, to_y * finer):
-        return False, to_x, to_y, 0.0
     aim, near, far, branches_km = way_round(passages, x * finer, y * finer, to_x * finer, to_y * finer)
     nodes = passages.nodes
     near_lon, near_lat = _radians(area, nodes[near]["x"] / finer, nodes[near]["y"] / finer)
@@ -144,7 +168,7 @@ def _way_by_sea(area: StudyArea, x: float, y: float, to_x: float, to_y: float) -
         far_lon - near_lon
     )
     crossing_km = RADIUS_KM * math.acos(min(cosine, 1.0))
-    return True, nodes[aim]["x"] / finer, nodes[aim]["y"] / finer, branches_km + crossing_km
+    return nodes[aim]["x"] / finer, nodes[aim]["y"] / finer, branches_km + crossing_km
 
 
 @inlined

@@ -41,8 +41,9 @@ LANE_FIELDS = [
     ("other_north", "f8"),
     ("pull_east", "f8"),
     ("pull_north", "f8"),
-    # The mean and the limit of the step's length, and the step that was drawn.
+    # The mean and the limits of the step's length, and the step that was drawn.
     ("drawn_mean_km", "f8"),
+    ("shortest_km", "f8"),
     ("longest_km", "f8"),
     ("step_km", "f8"),
     ("step_east", "f8"),

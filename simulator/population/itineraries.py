@@ -22,11 +22,15 @@ PERIOD_DAYS = 7  # Where layers change, trips that leave in one such period choo
 
 
 class Plans(NamedTuple):
-    """Some trips' LEG records, one trip after another; and for each trip its first row and, in radians, its bearing
-    and that of its first ground."""
+    """Some trips' LEG records, one trip after another.
+
+    For each trip there is also its first row, the (lon, lat) at which it starts and, in radians, its bearing and that
+    of its first ground.
+    """
 
     legs: np.ndarray
     first_legs: np.ndarray
+    origins: np.ndarray
     bearings: np.ndarray
     headings: np.ndarray
 
@@ -61,9 +65,31 @@ class Itineraries:
         firsts = np.cumsum(counts) - counts
         rows = np.arange(counts.sum()) + np.repeat(bounds[starts.tagged] - firsts, counts)
         places = tagged_places[rows] * factors.repeat(counts)
-        legs = _laid_out(tagged_legs[rows], places, firsts, self.candidates.surroundings.ocean)
+        legs = tagged_legs[rows]
+        origins = self._landing_towards(places[firsts])
+        self._lay_out(legs, places, firsts, origins)
         bearings = np.radians([trip.bearing for trip in self.model.trips])[starts.tagged] + np.angle(factors)
-        return Plans(legs, firsts, bearings, headings=np.angle(places[firsts]))
+        return Plans(legs, firsts, origins, bearings, headings=np.angle(places[firsts]))
+
+    def _lay_out(self, legs: np.ndarray, places: np.ndarray, firsts: np.ndarray, origins: np.ndarray) -> None:
+        """Put the legs' grounds at sea, and add the time that it takes to go straight from each to the next."""
+        ocean = self.candidates.surroundings.ocean
+        lon, lat = ocean.at_sea(*as_positions(ocean.colony, places))
+        homeward = np.flatnonzero(legs["ending"] == HOMEWARD)
+        lon[homeward], lat[homeward] = self._landing_towards(places[homeward - 1]).T
+        from_lon = np.roll(lon, 1)
+        from_lat = np.roll(lat, 1)
+        from_lon[firsts], from_lat[firsts] = origins.T
+        legs["steps"] += distance_km(from_lon, from_lat, lon, lat) / legs["pace_km"]
+        legs["x"], legs["y"] = ocean.grid.in_cells(lon, lat)
+
+    def _landing_towards(self, places: np.ndarray) -> np.ndarray:
+        """Rows of (lon, lat). Anywhere within the colony's radius is ashore, so a seal uses the near side."""
+        return self._landings[np.rint(np.angle(places, deg=True)).astype(int) % 360]
+
+    @cached_property
+    def _landings(self) -> np.ndarray:
+        return self.candidates.surroundings.ocean.landings(self.model.site.coast_reach_km)
 
     def _choose(self, grounds: Grounds, starts: Starts) -> np.ndarray:
         """The factor that blurs each trip."""
@@ -111,23 +137,9 @@ class Itineraries:
         return legs, np.concatenate([trip.places[1:] for trip in trips]), bounds
 
 
-def _laid_out(legs: np.ndarray, places: np.ndarray, firsts: np.ndarray, ocean: Ocean) -> np.ndarray:
-    """Legs with their grounds at sea, and with the time that it takes to go straight from each to the next."""
-    lon, lat = as_positions(ocean.colony, places)
-    homeward = legs["ending"] == HOMEWARD
-    lon[homeward], lat[homeward] = ocean.landing
-    lon, lat = ocean.at_sea(lon, lat)
-    from_lon = np.roll(lon, 1)
-    from_lat = np.roll(lat, 1)
-    from_lon[firsts], from_lat[firsts] = ocean.landing
-    legs["steps"] += distance_km(from_lon, from_lat, lon, lat) / legs["pace_km"]
-    legs["x"], legs["y"] = ocean.grid.in_cells(lon, lat)
-    return legs
-
-
 def send_home(leg: np.void, ocean: Ocean, pace_km: float) -> None:
     """Make a leg the last of its trip, with no time to spare."""
-    leg["x"], leg["y"] = ocean.grid.in_cells(*ocean.landing)
+    leg["x"], leg["y"] = ocean.grid.in_cells(*ocean.landings(radius_km=0)[0])
     leg["pace_km"] = pace_km
     leg["steps"] = 0
     leg["ending"] = HOMEWARD

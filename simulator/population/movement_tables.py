@@ -24,7 +24,7 @@ def term_names(model: Model) -> list[str]:
 
 
 def movement_tables(model: Model, most_steps: int) -> Movement:
-    model = model.changed(spec=model.spec.at_grounds())
+    model = model.at_grounds()
     parts = model.parts
     values = model.coefficients
     means = [parts.step_lengths.mean(state) for state in model.states]
@@ -42,6 +42,9 @@ def movement_tables(model: Model, most_steps: int) -> Movement:
     states["zero_chance"] = parts.step_lengths.zero_chances(values)
     states["travels"] = [state in (model.spec.start, model.spec.end) for state in model.states]
     states["forages"] = [state == model.spec.forage for state in model.states]
+    states["all_linger"] = states["forages"] | [
+        set(state.to) == {model.spec.forage} for state in model.spec.states.values()
+    ]
     states["ends_trip"] = [_ends_trip(model.spec, state) for state in model.states]
     for state in states:
         switches = predictors[state["first_switch"] : state["end_switch"]]

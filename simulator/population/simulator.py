@@ -104,12 +104,12 @@ class Simulator:
         now["state"] = choose(first_states, uniform(keys, Draw.STATE))
         now["reach_km"] = self.departures.reaches_km(keys, trips)
         if self.itineraries and self.model.grounds:
-            legs, now["leg"], bearings, headings = self.itineraries.plan(self.model.grounds, starts)
-            self.put(now, *self.ocean.landing)
+            legs, now["leg"], origins, bearings, headings = self.itineraries.plan(self.model.grounds, starts)
         else:
             legs = np.zeros(0, arrays.LEG)
             bearings = headings = self.departures.bearings(keys, trips)
-            self.put(now, *self.ocean.starts[np.rint(np.degrees(bearings)).astype(int) % 360].T)
+            origins = self.ocean.starts[np.rint(np.degrees(bearings)).astype(int) % 360]
+        self.put(now, *origins.T)
         set_course(now, headings, bearings)
         return Seals(
             now=now,

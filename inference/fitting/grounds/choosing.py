@@ -1,6 +1,6 @@
 """Choosing the blur and the likings for habitat: those under which the other animals best predict each one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -20,13 +20,15 @@ BLUR_OPTIONS = {
     "log_stretch": (USUAL_BLUR.log_stretch * WIDTH_FACTORS).round(3).tolist(),
     "narrowing": [0, 0.25, 0.5],
 }
-STRENGTHS = [0, 1, 2, 3, 4, 6, 8, 12, 16]  # for each standard deviation of a layer along the trips
+STRENGTHS = [0, 0.5, 1, 1.5, 2, 3, 4, 6, 8, 12]  # for each standard deviation of a layer along the trips
+FIRST_STRENGTH = 1.0
+WIDE_BLUR = Blur(turn_degrees=34, log_stretch=0.5)
 ROUNDS = 3  # of trying the values of each in turn, with the others held
 
 
 class Choice(NamedTuple):
     blur: Blur
-    strengths: tuple[int, ...]
+    strengths: tuple[float, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,13 +39,24 @@ class Chooser:
     spreads: np.ndarray
     _scores: dict[Choice, np.ndarray] = field(default_factory=dict)
 
-    def best(self, counts: np.ndarray, blur: Blur, *, keep_blur: bool = False) -> tuple[Blur, list[float]]:
-        """The best blur and strengths for animals with these counts, searching from `blur` and no liking at all."""
-        choice = Choice(blur, (0,) * len(self.spreads))
-        settings = [*range(len(self.spreads)), *([] if keep_blur else BLUR_OPTIONS)]
-        for setting in ROUNDS * settings:
+    def best_blur(self, counts: np.ndarray, usual_km: float) -> Blur:
+        """For animals with these counts.
+
+        A narrow blur and a wide one that habitat holds in place can both be peaks, so the search starts from each.
+        """
+        settings = [*range(len(self.spreads)), *BLUR_OPTIONS]
+        peaks = [self._search(blur.changed(usual_km=usual_km), settings, counts) for blur in (USUAL_BLUR, WIDE_BLUR)]
+        return max(peaks, key=lambda choice: self._merit(choice, counts)).blur
+
+    def best_strengths(self, counts: np.ndarray, blur: Blur) -> list[float]:
+        """For each unit of their layers."""
+        return (self._search(blur, range(len(self.spreads)), counts).strengths / self.spreads).tolist()
+
+    def _search(self, blur: Blur, settings: Sequence[object], counts: np.ndarray) -> Choice:
+        choice = Choice(blur, (FIRST_STRENGTH,) * len(self.spreads))
+        for setting in ROUNDS * list(settings):
             choice = max(_alternatives(choice, setting), key=lambda trial: self._merit(trial, counts))
-        return choice.blur, (choice.strengths / self.spreads).tolist()
+        return choice
 
     def _merit(self, choice: Choice, counts: np.ndarray) -> float:
         blur, strengths = choice

@@ -40,16 +40,16 @@ def with_grounds(problem: Problem, model: Model) -> tuple[Model, Chooser | None]
 
     days = durations_of(tracked)
     time_shares = days * equal_time_weights(model.trips, model.counts, days)
-    usual_km = np.exp(np.average(np.log(ranges_of(tracked)), weights=time_shares))
-    blur = USUAL_BLUR.changed(usual_km=float(f"{usual_km:.4g}"))
+    usual_km = float(f"{np.exp(np.average(np.log(ranges_of(tracked)), weights=time_shares)):.4g}")
+    blur = USUAL_BLUR.changed(usual_km=usual_km)
     chooser = None
     habitat = {}
     if len(counted.itineraries) > 1:  # Nothing predicts a lone trip, so that keeps the usual blur.
         met = {layer: liking for layer, liking in counted.habitat().items() if _varies(liking)}
         chooser, counts = _chooser(problem.steps, counted, met, weights)
-        blur, strengths = chooser.best(counts, blur)
+        blur = chooser.best_blur(counts, usual_km)
         finished_met = _Trips(finished, departures, problem.surroundings, model).habitat()
-        habitat = with_strengths({layer: finished_met[layer] for layer in met}, strengths)
+        habitat = with_strengths({layer: finished_met[layer] for layer in met}, chooser.best_strengths(counts, blur))
     grounds = Grounds(
         itineraries=finished,
         blur=blur,

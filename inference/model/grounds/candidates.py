@@ -9,9 +9,11 @@ import numpy as np
 from haulout.inference.model.grounds.habitat import POINTS, Liking, mismatches
 from haulout.inference.model.grounds.itinerary import Itinerary, as_positions, evenly, ranges_of
 from haulout.inference.model.place import Surroundings
+from haulout.landscapes.sphere import distance_km
 
 MOST_STRETCH = 4  # No trip is stretched or shrunk by more than this,
 FARTHEST_RANGES = 1.3  # or stretched past this many times the longest range. The blur's tails would cross the globe.
+INLAND_SHARE = 0.05  # of its range. A trip whose grounds lie this far inland on average is e times as rare.
 TRAVEL_SHARE = 0.05  # Time spent travelling counts this much, so that a trip which never stops has a habitat too.
 
 
@@ -61,9 +63,16 @@ class Candidates:
 
     def chances(self, scores: np.ndarray) -> np.ndarray:
         """Each trip's candidates share a chance of 1, in proportion to the exponentials of their scores."""
-        scores = np.where(self.allowed, scores, -np.inf)
+        scores = scores + self._log_feasibility
         weights = np.exp(scores - scores.max(axis=1, keepdims=True))
         return weights / weights.sum(axis=1, keepdims=True)
+
+    @cached_property
+    def _log_feasibility(self) -> np.ndarray:
+        """Grounds on land are moved to the shore, but a candidate is the rarer, the farther its grounds must move."""
+        positions = self._habitat_positions
+        moved_km = distance_km(*positions, *self.surroundings.ocean.at_sea(*positions)).mean(axis=2)
+        return np.where(self.allowed, -moved_km / (INLAND_SHARE * self.ranges_km[:, None]), -np.inf)
 
     @cached_property
     def _habitat_days(self) -> np.ndarray:

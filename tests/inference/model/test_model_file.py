@@ -9,7 +9,7 @@ from haulout import HauloutError, Model
         (lambda text: text[:500], "cannot be read"),
         (lambda text: "[1]", "not a model file"),
         (lambda text: text.replace('"shape.forage"', '"shape.farage"'), "shape.forage is missing"),
-        (lambda text: text.replace('"format": 1', '"format": 9'), "newer haulout"),
+        (lambda text: text.replace('"format": 2', '"format": 9'), "newer haulout"),
         (lambda text: text.replace('"step_days": 0.4', '"step_days": -1'), "step_days"),
     ],
 )

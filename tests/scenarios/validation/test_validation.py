@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import xarray
 from builders import COLONY, toy_model, toy_tracks, zones_of
 
 import haulout
@@ -60,3 +61,34 @@ def test_the_default_model_predicts_the_seals(seals):
     assert scores["score"]["kernel map"] == pytest.approx(-16.61, abs=0.05)
     assert scores["gain"]["default"] >= 0.25
     assert 0.85 <= scores["inside_95"]["default"] <= 0.99
+
+
+def test_the_adaptive_kernel_equals_a_direct_sum():
+    place = toy_model(land=zones_of(island=(10.5, -21, 11.5, -19))).site
+    scorer = Scorer.of(place.ocean(place.grid(14, 700)), toy_tracks(5), np.arange(5), np.full(5, 250))
+    smoother = Smoother.over_space(scorer)
+    rival = smoother.adaptive()
+    blocks = scorer.blocks
+    from_colony = np.maximum(blocks.colony_km[scorer.block], 11)
+    widths = np.maximum(rival.width.km * (from_colony / np.median(from_colony)) ** rival.width.power, 5.4)
+    km = RADIUS_KM * np.arccos(np.minimum(blocks.centres @ blocks.centres[scorer.block].T, 1))
+    kernels = np.exp(-0.5 * (km / widths) ** 2) / widths**2 / np.bincount(scorer.animal)[scorer.animal]
+    sea = blocks.sea_share * (blocks.colony_km < 1.6 * from_colony.max())
+    everyone, others = (kernels[:, kept].sum(axis=1) * sea for kept in (slice(None), scorer.animal != 0))
+    held_out = others[scorer.block[scorer.animal == 0]] / (others @ blocks.area)
+    assert rival.scores[0, 0] == pytest.approx(np.log(0.99 * held_out + 0.01 * scorer.uniform[0]).mean(), abs=0.05)
+    assert np.abs(smoother.density(rival.width) - everyone / (everyone @ blocks.area)) @ blocks.area < 0.05
+
+
+def test_a_validation_names_the_best_rival_and_sets_trips_side_by_side(tmp_path):
+    validation = haulout.validate(toy_tracks(6), COLONY, land="none", seals=2000, out=tmp_path)
+    best = validation.scores.iloc[1:].set_index("map")["score"].idxmax()
+    assert validation.headline[1].rival == best
+    assert best in validation.verdict
+
+    likeness = pd.read_csv(tmp_path / "likeness.csv")
+    totals = likeness.groupby("figure")[["observed", "simulated"]].sum()
+    assert totals.loc[["time_share_by_bearing", "time_share_by_distance_km"]].to_numpy() == pytest.approx(1)
+    assert totals["simulated"]["median_range_km"] == pytest.approx(totals["observed"]["median_range_km"], rel=0.15)
+    with xarray.open_dataset(tmp_path / "adaptive_kernel.nc") as kernel:
+        assert float((kernel["density"] * kernel["cell_area"]).sum()) == pytest.approx(1, rel=1e-4)

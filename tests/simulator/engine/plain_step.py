@@ -21,7 +21,10 @@ SLIDES = [(share, angle) for share in (1, 1 / 4, 1 / 16) for angle in (0, 50, -5
 
 @dataclass(frozen=True)
 class Seal:
-    """Angles are degrees clockwise from north. `last_move` is drawn, redrawn, slid, waited or rested."""
+    """Angles are degrees clockwise from north. `last_move` is drawn, redrawn, slid, waited or rested.
+
+    `legs` are those that it has left, with the one that it is on first. That one ends at the step `due`.
+    """
 
     key: int
     lon: float
@@ -34,8 +37,24 @@ class Seal:
     steps: int
     left_home: bool
     blocked: bool
+    legs: tuple = ()
+    due: float = 0
     returned: bool = False
+    untracked: bool = False
     last_move: str = ""
+
+
+@dataclass(frozen=True)
+class Leg:
+    """`ending` is onward, homeward or last known."""
+
+    lon: float
+    lat: float
+    steps: float
+    pace_km: float
+    lingering: float
+    state: str
+    ending: str
 
 
 @dataclass(frozen=True)
@@ -49,31 +68,79 @@ class Setting:
 
 
 def step(setting, seal):
-    """The seal after its next step."""
+    """The seal after its next step. With grounds, it holds only where no land is in their way."""
     if seal.steps > 0:
         seal = replace(seal, state=next_state(setting, seal))
+    if seal.legs:
+        seal = on_its_leg(seal)
+    seal = move(setting, seal)
+    return replace(seal, untracked=bool(seal.legs) and seal.legs[0].ending == "last known" and steps_left(seal) <= 0.5)
+
+
+def on_its_leg(seal):
+    if seal.steps == 0:
+        return replace(seal, due=seal.legs[0].steps)
+    if steps_left(seal) <= 0.5 and seal.legs[0].ending == "onward":
+        return replace(seal, legs=seal.legs[1:], state=seal.legs[1].state, due=seal.due + seal.legs[1].steps)
+    return seal
+
+
+def steps_left(seal):
+    return seal.due - seal.steps
+
+
+def bound_for_ground(setting, seal, pull, mean_km):
+    """The pull, the mean step and the limits on a step that bring a seal to its ground on time."""
+    leg = seal.legs[0]
+    is_late = leg.ending == "homeward" and steps_left(seal) <= 0.5
+    aim = setting.model.place.colony if is_late else (leg.lon, leg.lat)
+    bearing, _, arc_km = SPHERE.inv(seal.lon, seal.lat, *aim)
+    km = 2 * RADIUS_KM * math.sin(arc_km / RADIUS_KM / 2)
+    needed_km = leg.pace_km if is_late else min(km / max(steps_left(seal), 1), 1.5 * leg.pace_km)
+    shortest_km = needed_km if leg.ending == "homeward" and 0.5 < steps_left(seal) <= 1.5 else 0
+    longest_km = math.inf
+    if seal.state in ("outbound", "inbound") or needed_km > 0.99 * mean_km:
+        mean_km = needed_km / 0.99
+        longest_km = km
+    cosine = needed_km / mean_km
+    pull = (1 - cosine**2) * pull + cosine * (2 - cosine**2) / (1 - cosine**2) * towards(bearing)
+    return pull, mean_km, (shortest_km, longest_km)
+
+
+def move(setting, seal):
     model = setting.model
     pull = sum(
         model.coefficients[f"heading.{seal.state}.{name}"] * direction(setting, seal, name)
         for name in model.spec.states[seal.state].heading
+        if not (seal.legs and name in ("away", "home", "bearing", "reach"))
     )
     mean_km = math.exp(predictor(setting, seal, f"step.{seal.state}", model.spec.states[seal.state].step))
+    limits_km = (0, math.inf)
+    if seal.legs:
+        pull, mean_km, limits_km = bound_for_ground(setting, seal, pull, mean_km)
     for_rest, for_facing = random_pair(seal, 15)
     stayed = replace(seal, heading=360 * for_facing / 2**32, steps=seal.steps + 1)
     if for_rest / 2**32 < special.expit(model.coefficients.get(f"zero.{seal.state}", -np.inf)):
         return replace(stayed, blocked=False, last_move="rested")
 
     left_home = seal.left_home or not surface_at(setting.ocean, seal.lon, seal.lat) & HOME
-    for move, km, bearing in attempts(model, seal, mean_km, pull):
+    for kind, km, bearing in attempts(model, seal, mean_km, limits_km, pull):
         moved = try_step(setting, replace(seal, left_home=left_home), km, bearing)
         if moved:
-            return replace(moved, steps=seal.steps + 1, blocked=move == "slid", last_move=move)
+            return replace(moved, steps=seal.steps + 1, blocked=kind == "slid", last_move=kind)
     return replace(stayed, left_home=left_home, blocked=True, last_move="waited")
 
 
 def next_state(setting, seal):
     switches = setting.model.spec.states[seal.state].to
-    odds = [math.exp(predictor(setting, seal, f"switch.{seal.state}.{to}", terms)) for to, terms in switches.items()]
+    factor = 1
+    if seal.legs:  # Only search and forage are left to the model.
+        switches = {to: terms for to, terms in switches.items() if {seal.state, to} == {"search", "forage"}}
+        factor = seal.legs[0].lingering ** (1 if seal.state == "search" else -1)
+    odds = [
+        factor * math.exp(predictor(setting, seal, f"switch.{seal.state}.{to}", terms))
+        for to, terms in switches.items()
+    ]
     drawn = (random_pair(seal, 0)[0] + 0.5) / 2**32
     for target, chance in zip(switches, np.cumsum(odds) / (1 + sum(odds)), strict=True):
         if drawn < chance:
@@ -81,7 +148,7 @@ def next_state(setting, seal):
     return seal.state
 
 
-def attempts(model, seal, mean_km, pull):
+def attempts(model, seal, mean_km, limits_km, pull):
     """The steps that a seal tries in turn: draws, and then slides to either side of its pull."""
     shape = math.exp(model.coefficients[f"shape.{seal.state}"])
     aim = math.degrees(math.atan2(*pull))
@@ -89,7 +156,7 @@ def attempts(model, seal, mean_km, pull):
         for_length, for_heading = random_pair(seal, 1 + attempt)
         km = mean_km * special.gammaincinv(shape, chance_below(for_length)) / shape
         bearing = aim + von_mises_quantile(math.hypot(*pull), chance_below(for_heading))
-        yield "redrawn" if attempt else "drawn", km, bearing
+        yield "redrawn" if attempt else "drawn", np.clip(km, *limits_km), bearing
     side = 1 if random_pair(seal, 0)[1] % 2 else -1
     for share, angle in SLIDES:
         yield "slid", share * mean_km, aim + side * angle
@@ -99,6 +166,8 @@ def try_step(setting, seal, km, bearing):
     """The seal after a step, or None if land is in the way."""
     lon, lat, back = SPHERE.fwd(seal.lon, seal.lat, bearing, km)
     ends_trip = setting.ends_trip[seal.state]
+    if seal.legs:
+        ends_trip = "always" if seal.legs[0].ending == "homeward" and steps_left(seal) <= 1.5 else "never"
     may_end = ends_trip == "always" or (ends_trip == "away" and seal.left_home)
     cells = cells_along(setting.ocean, seal, lon, lat)
     if cells[-1][1] == LAND and ends_trip != "always":

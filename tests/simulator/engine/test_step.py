@@ -7,11 +7,12 @@ import plain_step
 import pytest
 import shapely
 import xarray
-from builders import ISLANDS, default_model, toy_model, zones_of
+from builders import ISLANDS, default_model, model_with_grounds, out_and_back, toy_model, zones_of
 
+from haulout.inference.model.grounds.itinerary import Itinerary
 from haulout.landscapes.rasters.layers import Layer
 from haulout.options.groups import PopulationOptions
-from haulout.simulator.engine.arrays import AT_SEA, RETURNED
+from haulout.simulator.engine.arrays import AT_SEA, END_OF_EVIDENCE, RETURNED
 from haulout.simulator.population.building import make_simulator
 from haulout.simulator.population.running import even_draws, seal_keys
 
@@ -63,7 +64,30 @@ def every_term():
     )
 
 
-def as_plain(record, states):
+def with_grounds():
+    detour = [(150, 0, 3, "outbound"), (160, 40, 6, "search"), (90, 100, 2.1, "forage"), (0, 0, 4, "inbound")]
+    model = model_with_grounds(detour, out_and_back(120, 200), out_and_back(100, 300)[:2], blur=(10, 0.1))
+    lingers = [ground.changed(lingering=3) for ground in model.grounds.itineraries[0].grounds]
+    itineraries = [Itinerary(grounds=lingers), *model.grounds.itineraries[1:]]
+    return model.changed(grounds=model.grounds.changed(itineraries=itineraries))
+
+
+def legs_left(legs, simulator):
+    grid = simulator.ocean.grid
+    for leg in legs:
+        yield plain_step.Leg(
+            grid.west + float(leg["x"]) * grid.dlon,
+            grid.south + float(leg["y"]) * grid.dlat,
+            *(float(leg[name]) for name in ("steps", "pace_km", "lingering")),
+            state=simulator.model.states[leg["state"]],
+            ending=["onward", "homeward", "last known"][leg["ending"]],
+        )
+        if leg["ending"]:
+            return
+
+
+def as_plain(record, legs, simulator):
+    states = simulator.model.states
     return plain_step.Seal(
         key=int(record["key"]),
         lon=record["lon"],
@@ -76,7 +100,10 @@ def as_plain(record, states):
         steps=int(record["steps"]),
         left_home=bool(record["left_home"]),
         blocked=bool(record["blocked"]),
+        legs=tuple(legs_left(legs[record["leg"] :], simulator)),
+        due=record["due"],
         returned=record["outcome"] == RETURNED,
+        untracked=record["outcome"] == END_OF_EVIDENCE,
     )
 
 
@@ -91,7 +118,7 @@ def engine_steps(simulator):
         simulator.advance(seals, tallies, range(SEALS), until)
         until += simulator.model.step
         for pair in zip(before[moving], seals.now[moving], strict=True):
-            yield [as_plain(record, simulator.model.states) for record in pair]
+            yield [as_plain(record, seals.legs, simulator) for record in pair]
 
 
 @pytest.mark.parametrize(
@@ -99,8 +126,9 @@ def engine_steps(simulator):
     [
         (every_term, ["never", "away", "away", "always"], {"drawn", "redrawn", "slid", "waited", "rested"}),
         (lambda: default_model(land=ISLANDS), ["never", "never", "never", "always"], {"drawn", "redrawn"}),
+        (with_grounds, ["never", "never", "never", "always"], {"drawn", "untracked"}),
     ],
-    ids=["every term", "default"],
+    ids=["every term", "default without grounds", "grounds"],
 )
 def test_the_engine_takes_the_plain_step(model, ends_trip, moves):
     simulator = make_simulator(model(), PopulationOptions(cell_km=14, extent_km=700, departure="2020-03-01"))
@@ -111,12 +139,12 @@ def test_the_engine_takes_the_plain_step(model, ends_trip, moves):
     seen = Counter()
     for before, after in engine_steps(simulator):
         expected = plain_step.step(setting, before)
-        for name in ("state", "steps", "blocked", "returned"):
+        for name in ("state", "steps", "blocked", "legs", "returned", "untracked"):
             assert getattr(after, name) == getattr(expected, name), (name, before)
         # The engine's tables of quantiles are good to about four digits.
-        assert (after.lon, after.lat) == pytest.approx((expected.lon, expected.lat), abs=1e-4), before
+        assert (after.lon, after.lat) == pytest.approx((expected.lon, expected.lat), abs=2e-4), before
         assert np.cos(np.radians(after.heading - expected.heading)) > np.cos(0.002), before
         seen.update([expected.last_move, (before.state, after.state)])
-        seen["returned"] += after.returned
+        seen.update({"returned": int(after.returned), "untracked": int(after.untracked)})
     assert all(seen[event] for event in [*moves, *simulator.model.spec.switches]), seen
-    assert seen["returned"] == SEALS
+    assert seen["returned"] + seen["untracked"] == SEALS

@@ -19,6 +19,7 @@ from haulout.landscapes.sphere import distance_km
 from haulout.options.groups import PopulationOptions
 from haulout.simulator.population.building import make_simulator
 from haulout.simulator.population.running import seal_keys
+from haulout.simulator.results.findings import MedianTrip
 from haulout.simulator.results.simulation import Simulation
 
 LON = np.arange(0, 20, 0.1)
@@ -233,8 +234,8 @@ def test_the_default_seals_do_not_forage_at_home():
 )
 def test_simulated_trips_are_like_real_ones_from_raw_files(shared, name, colony, where):
     fit = haulout.fit(shared / "data/tracks" / name, colony, where=where, bootstrap=0)
-    simulated = haulout.simulate(fit, 10_000).trips
-    observed = fit.prepared.trips.query("complete")
-    assert (simulated["outcome"] == "returned").mean() >= 0.999
-    for column in ("duration_days", "range_km"):
-        assert simulated[column].median() == pytest.approx(observed[column].median(), rel=0.25)
+    simulation = haulout.simulate(fit, 10_000)
+    assert simulation.trips["outcome"].isin(["returned", "end of evidence"]).mean() >= 0.999
+    length, reach = (finding for finding in simulation.likeness if isinstance(finding, MedianTrip))
+    assert length.simulated == pytest.approx(length.observed, rel=0.25)
+    assert reach.simulated == pytest.approx(reach.observed, rel=0.25)
