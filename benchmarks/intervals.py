@@ -1,4 +1,4 @@
-"""Do intervals cover the truth? Each simulated study tags 15 seals from a known model, on a sea without land."""
+"""Do intervals cover the truth? Each simulated study tags seals from a known model, on a sea without land."""
 
 import geopandas
 import numpy as np
@@ -9,12 +9,13 @@ from peers import COLONY, SEALS
 import haulout
 from haulout.inference.fitting.estimates import Z_95
 
-ZONE = geopandas.GeoSeries([shapely.box(-180, -90, 60, -60)], crs=4326)
+BOXES = [(-100, -89, 60, -60), (55, -69, 85, -60), (90, -67, 120, -58), (10, -68, 40, -58), (60, -58, 80, -50)]
+ZONES = geopandas.GeoSeries([shapely.box(*bounds) for bounds in BOXES], crs=4326)
 GRID = {"land": "none", "cell_km": 220, "extent_km": 12_000}
 
 
-def tagged(truth, seed):
-    return haulout.simulate(truth, 15, seed=seed, tracks=15, **GRID).tracks.drop(columns="state")
+def tagged(truth, seed, animals=15):
+    return haulout.simulate(truth, animals, seed=seed, tracks=animals, **GRID).tracks.drop(columns="state")
 
 
 def parameters(studies=200):
@@ -29,24 +30,23 @@ def parameters(studies=200):
     print(shares.head(4))
 
 
-def zone_share(studies=100):
-    truth = haulout.fit(SEALS, COLONY, land="none", bootstrap=0).model
-    share = haulout.simulate(truth, 200_000, zones=ZONE, **GRID).zones["time_share"][0]
-    study = {
-        "zones": ZONE,
-        "colonies": {"K": dict(zip(("lon", "lat"), COLONY, strict=True))},
-        "level": 0.9,
-        "replicates": 100,
-        "seals": 500,
-        **GRID,
-    }
-    intervals = []
+def zone_shares(animals, studies=60):
+    """The truth has no grounds, so that the studies' model is not the one that made their tracks."""
+    truth = haulout.fit(SEALS, COLONY, model={"base": "default", "grounds": False}, land="none", bootstrap=0).model
+    population = haulout.simulate(truth, 100_000, zones=ZONES, **GRID)
+    visits = population.visits.merge(population.trips, on="seal_id")
+    shares = (visits["residence_days"] / visits["duration_days"]).groupby(visits["zone"], observed=False).sum()
+    shares = shares.to_numpy() / population.seals
+    colonies = {"K": dict(zip(("lon", "lat"), COLONY, strict=True))}
+    study = {"zones": ZONES, "colonies": colonies, "level": 0.9, "replicates": 100, "seals": 300, **GRID}
+    covered = []
     for seed in range(studies):
-        table = haulout.run(study | {"tracks": tagged(truth, seed), "seed": seed}).comparison
-        intervals.append(table.loc[table["figure"] == "time_share", ["low", "high"]].iloc[0])
-    low, high = np.transpose(intervals)
-    covered = np.mean((low <= share) & (share <= high))
-    print(f"90% intervals for a zone's true share of {share:.1%} cover it {covered:.0%} of the time.")
+        tracks = tagged(truth, seed + studies * animals, animals)
+        table = haulout.run(study | {"tracks": tracks, "seed": seed}).comparison.query("figure == 'time_share'")
+        covered.append((table["low"] <= shares) & (shares <= table["high"]))
+    by_zone = zip(shares, np.mean(covered, axis=0), strict=True)
+    words = ", ".join(f"{share:.0%} in {coverage:.0%}" for share, coverage in by_zone)
+    print(f"With {animals} animals, 90% intervals cover {np.mean(covered):.1%}. By zone, a true share of {words}.")
 
 
 def areas(runs=10):
@@ -67,4 +67,5 @@ def areas(runs=10):
 if __name__ == "__main__":
     areas()
     parameters()
-    zone_share()
+    for animals in (5, 10, 20):
+        zone_shares(animals)

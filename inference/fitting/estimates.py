@@ -12,6 +12,7 @@ from haulout.inference.model.coefficients import Coefficient
 from haulout.inference.model.parts.base import Quantity
 from haulout.landscapes.sphere import wrap_angle
 from haulout.support.findings import Finding
+from haulout.support.intervals import bootstrap_tail
 
 Z_95 = 1.959964
 CHI2_95 = 5.991  # with 2 degrees of freedom
@@ -84,11 +85,12 @@ def _unclear_turns(
 
 
 def natural_table(
-    design: Design, coefficients: np.ndarray, uncertainty: Uncertainty, refits: np.ndarray
+    design: Design, coefficients: np.ndarray, uncertainty: Uncertainty, refits: np.ndarray, animals: int
 ) -> pd.DataFrame:
     """Estimates in km, radians and the covariates' units, with 95% intervals from the curvature and from `refits`."""
+    tail = bootstrap_tail(0.95, animals)
     rows = {
-        quantity.name: _estimate(quantity, design, coefficients, uncertainty, refits)
+        quantity.name: _estimate(quantity, design, coefficients, uncertainty, refits, tail)
         for part, state in design.layout.parts.by_state()
         for quantity in part.quantities(state, design.means)
     }
@@ -96,7 +98,12 @@ def natural_table(
 
 
 def _estimate(
-    quantity: Quantity, design: Design, coefficients: np.ndarray, uncertainty: Uncertainty, refits: np.ndarray
+    quantity: Quantity,
+    design: Design,
+    coefficients: np.ndarray,
+    uncertainty: Uncertainty,
+    refits: np.ndarray,
+    tail: float,
 ) -> dict[str, np.ndarray]:
     """One quantity, with its standard error by the delta method."""
 
@@ -120,5 +127,5 @@ def _estimate(
     }
     if len(refits):
         drawn = value + wrap_angle(link(refits) - value) if quantity.is_angle else link(refits)
-        row["bootstrap_low"], row["bootstrap_high"] = inverse(np.quantile(drawn, [0.025, 0.975]))
+        row["bootstrap_low"], row["bootstrap_high"] = inverse(np.quantile(drawn, [tail, 1 - tail]))
     return row

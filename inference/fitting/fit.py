@@ -85,7 +85,8 @@ class Fit(Result):
     def estimates(self) -> pd.DataFrame:
         """Estimates on natural scales. Mean steps are at the covariates' means."""
         refits = np.array([list(refit.coefficients.values()) for refit in self.model.bootstrap])
-        return natural_table(self.problem.design, self.optimum.coefficients, self.uncertainty, refits)
+        animals = len(self.problem.animal_rows)
+        return natural_table(self.problem.design, self.optimum.coefficients, self.uncertainty, refits, animals)
 
     @property
     def coefficients(self) -> pd.DataFrame:

@@ -178,10 +178,13 @@ def resampling(plan: Plan) -> str:
     ]
     if plan.resampled:
         words.append(
-            f"Intervals are the central {plan.study.level:.0%} of {plan.resampled} replicates, each of which drew the "
-            "tagged animals with replacement, refitted the model and its departures, and simulated again. They cover "
-            "the choice of animals, not a wrong model or other years."
+            f"The {plan.study.level:.0%} intervals come from {plan.resampled} replicates, each of which drew the "
+            "tagged animals with replacement, refitted the model and its departures, and simulated again. To allow "
+            f"for the number of animals, they leave {plan.tail:.1%} off each end. They cover the choice of animals, "
+            "not a wrong model or other years."
         )
+        if any(fitted.model.grounds for fitted in plan.models):
+            words.append("A figure's interval also spans that of the same replicates with their grounds unblurred.")
     words.append(
         "Scenarios share their random numbers, so differences are paired. In the tracks' own shares, each animal "
         "counts equally."

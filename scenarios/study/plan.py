@@ -9,6 +9,7 @@ from haulout.scenarios.study.models import StudyModel
 from haulout.scenarios.study.pressures import ZoneParts
 from haulout.scenarios.study.study_file import Scenario, Study
 from haulout.simulator.population.simulator import Simulator
+from haulout.support.intervals import bootstrap_tail
 from haulout.support.settings import listed
 
 OCEAN = "whole ocean"  # It follows the zones in every table.
@@ -58,6 +59,11 @@ class Plan:
     def number(self, scenario: str) -> int:
         self.check_scenario(scenario)
         return list(self.scenarios).index(scenario)
+
+    @property
+    def tail(self) -> float:
+        """The share of the resampled runs that an interval leaves off each end."""
+        return bootstrap_tail(self.study.level, min(len(fitted.model.animals) for fitted in self.models))
 
     @property
     def runs(self) -> range:

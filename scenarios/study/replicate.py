@@ -21,29 +21,42 @@ from haulout.simulator.population.running import run_seals
 from haulout.simulator.results.visits import ColonyRun, zone_figures
 
 WEEK = 7  # days
+UNBLURRED_SEALS = 500  # Without the blur, trips vary so little that more would add nothing.
 
 
 def replicate(plan: Plan, number: int) -> Iterator[Columns]:
-    """Each scenario's summary in one run."""
+    """Each scenario's summary in one run.
+
+    Blurring grounds moves time out of the busiest places, which no resampling reveals. So a resampled run is made
+    without the blur too, and intervals span both.
+    """
     if number < plan.steady:
         fits = [fitted.model for fitted in plan.models]
     else:
         fits = [fitted.resampled(plan.study.seed, number - plan.steady) for fitted in plan.models]
     for scenario in plan.scenarios.values():
         colonies = run_colonies(plan, scenario, fits[scenario.model], number)
-        yield _summary(plan, scenario, colonies, steady=number < plan.steady)
+        summary = _summary(plan, scenario, colonies, steady=number < plan.steady)
+        summary["unblurred_figures"] = summary["figures"]
+        if number >= plan.steady and fits[scenario.model].grounds:
+            colonies = run_colonies(plan, scenario, fits[scenario.model], number, blurred=False)
+            summary["unblurred_figures"] = _summary(plan, scenario, colonies, steady=False)["figures"]
+        yield summary
 
 
-def run_colonies(plan: Plan, scenario: ScenarioPlan, fit: Model, number: int, tracks: int = 0) -> dict[str, ColonyRun]:
+def run_colonies(
+    plan: Plan, scenario: ScenarioPlan, fit: Model, number: int, tracks: int = 0, *, blurred: bool = True
+) -> dict[str, ColonyRun]:
     """Move each colony's seals. Their random numbers depend on the run and the colony, but not on the scenario."""
     study = plan.study
     stream = f"steady {number}" if number < plan.steady else f"resample {number - plan.steady}"
     model = scenario.stated.applied_to(fit)
+    seals = study.seals if blurred else min(study.seals, UNBLURRED_SEALS)
     runs = {}
     for colony, planned in scenario.simulators.items():
-        simulator = planned.with_fit(model)
-        run = run_seals(simulator, study.seals, study.seed, stream=f"{stream} {colony}", tracks=tracks, threads=1)
-        runs[colony] = ColonyRun(simulator, run, weight=scenario.sizes[colony] / study.seals)
+        simulator = planned.with_fit(model) if blurred else planned.with_fit(model).without_blur()
+        run = run_seals(simulator, seals, study.seed, stream=f"{stream} {colony}", tracks=tracks, threads=1)
+        runs[colony] = ColonyRun(simulator, run, weight=scenario.sizes[colony] / seals)
     return runs
 
 

@@ -1,6 +1,6 @@
 """Giving each simulated trip its grounds: a tagged trip's, blurred, and chosen by habitat."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -37,21 +37,30 @@ class Plans(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Itineraries:
-    """The candidates of one fit in one ocean. Refits to resampled animals share them."""
+    """The candidates of one fit in one ocean. Refits to resampled animals share them.
+
+    `turns` is a column with the angle in radians by which each trip is turned, before any blur.
+    """
 
     model: Model
     candidates: Candidates
+    turns: np.ndarray
     _mismatches: dict[int, np.ndarray] = field(default_factory=dict)
 
     @classmethod
     def of(cls, model: Model, grounds: Grounds, surroundings: Surroundings, bearing: float | None) -> "Itineraries":
         """If a `bearing` is given in degrees, every trip is turned to it."""
         draws = grounds.blur.draws(ranges_of(grounds.itineraries), CANDIDATES)
+        turns = np.radians([[0 if bearing is None else bearing - trip.bearing] for trip in model.trips])
         if bearing is not None:
-            draws.imag = np.radians([[bearing - trip.bearing] for trip in model.trips])
-        return cls(
-            model, Candidates(grounds.itineraries, draws, surroundings, grounds.longest_km, model.travel_km_per_day)
-        )
+            draws.imag = turns
+        candidates = Candidates(grounds.itineraries, draws, surroundings, grounds.longest_km, model.travel_km_per_day)
+        return cls(model, candidates, turns)
+
+    @cached_property
+    def unblurred(self) -> "Itineraries":
+        """With just one candidate for each trip: its own grounds."""
+        return Itineraries(self.model, replace(self.candidates, draws=1j * self.turns), self.turns)
 
     def suit(self, grounds: Grounds) -> bool:
         """Whether another fit's grounds differ from these in nothing but the strengths of their likings."""

@@ -73,6 +73,10 @@ class Simulator:
         departures = self.departures.with_fit(model)
         return replace(self, model=model, departures=departures, movement=movement, itineraries=itineraries)
 
+    def without_blur(self) -> "Simulator":
+        """One whose seals go to the tagged trips' very own grounds, if they have grounds."""
+        return replace(self, itineraries=self.itineraries and self.itineraries.unblurred)
+
     def with_zones(self, zones: Zones) -> "Simulator":
         return replace(self, zones=zones, area=self.area._replace(zones=zones.index(self.ocean.grid)))
 

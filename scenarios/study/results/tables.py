@@ -22,7 +22,7 @@ def stacked(plan: Plan, read: Callable[[int, int], np.ndarray]) -> np.ndarray:
     return np.array([[read(run, scenario) for scenario in range(len(plan.scenarios))] for run in plan.runs])
 
 
-def figures_by_run(plan: Plan, store: Store) -> Figures:
+def figures_by_run(plan: Plan, store: Store, stored_as: str = "figures") -> Figures:
     """The stored figures, and those that follow from them. A scenario that lacks one has NaN."""
     stored_names = [store.get_one(0, scenario, "names").tolist() for scenario in range(len(plan.scenarios))]
     names = list(dict.fromkeys(itertools.chain(*stored_names)))
@@ -30,7 +30,7 @@ def figures_by_run(plan: Plan, store: Store) -> Figures:
 
     def read(run: int, scenario: int) -> np.ndarray:
         values = np.full((len(names), len(plan.zones) + 1), np.nan)
-        values[places[scenario]] = store.get_one(run, scenario, "figures")
+        values[places[scenario]] = store.get_one(run, scenario, stored_as)
         return values
 
     figures = dict(zip(names, np.moveaxis(stacked(plan, read), 2, 0), strict=True))
@@ -45,10 +45,10 @@ def figures_by_run(plan: Plan, store: Store) -> Figures:
     return figures
 
 
-def comparison_table(plan: Plan, figures: Figures, observed: pd.DataFrame) -> pd.DataFrame:
+def comparison_table(plan: Plan, figures: Figures, unblurred: Figures, observed: pd.DataFrame) -> pd.DataFrame:
     """Every figure by scenario and zone. `observed` holds the tracks' own, by zone and figure."""
-    values = np.stack(list(figures.values()), axis=-1)
-    table = _summarised(plan, values, zone=[*plan.zones.names, OCEAN], figure=figures).reset_index()
+    values, unblurred_values = (np.stack(list(kind.values()), axis=-1) for kind in (figures, unblurred))
+    table = _summarised(plan, values, unblurred_values, zone=[*plan.zones.names, OCEAN], figure=figures).reset_index()
     # An empty row stays only for a zone's own figure, such as the arrival date in a zone that nobody reaches.
     has_value = table["estimate"].notna()
     is_ocean = table["zone"] == OCEAN
@@ -62,19 +62,19 @@ def comparison_table(plan: Plan, figures: Figures, observed: pd.DataFrame) -> pd
     return table
 
 
-def ranking_table(plan: Plan, figures: Figures) -> pd.DataFrame:
+def ranking_table(plan: Plan, figures: Figures, unblurred: Figures) -> pd.DataFrame:
     """Each scenario's zones in order."""
-    values = figures[plan.study.rank_by][:, :, :-1]
-    table = _summarised(plan, values, zone=plan.zones.names)[["estimate", "low", "high", "monte_carlo_error"]]
-    table = table.assign(chance_first=np.nan, behind_first=pd.NA)
+    values, unblurred_values = (kind[plan.study.rank_by][:, :, :-1] for kind in (figures, unblurred))
+    table = _summarised(plan, values, unblurred_values, zone=plan.zones.names)
+    table = table[["estimate", "low", "high", "monte_carlo_error"]].assign(chance_first=np.nan, behind_first=pd.NA)
     if plan.resampled and len(plan.zones):
-        drawn = values[plan.steady :]
+        drawn = np.concatenate([values[plan.steady :], unblurred_values[plan.steady :]])
         is_first = drawn == drawn.max(axis=2, keepdims=True)
         shared_first = is_first / np.maximum(is_first.sum(axis=2, keepdims=True), 1)
         table["chance_first"] = shared_first.mean(axis=0).ravel()
         leader = table["estimate"].to_numpy().reshape(values.shape[1:]).argmax(axis=1)
         lead = drawn[:, np.arange(len(leader)), leader, None] - drawn
-        table["behind_first"] = (np.quantile(lead, (1 - plan.study.level) / 2, axis=0) > 0).ravel()
+        table["behind_first"] = (np.quantile(lead, plan.tail, axis=0) > 0).ravel()
     rank = table["estimate"].fillna(0).groupby("scenario").rank(method="min", ascending=False).astype(int)
     table.insert(0, "rank", rank)
     scenario = np.repeat(np.arange(len(plan.scenarios)), len(plan.zones))
@@ -120,9 +120,17 @@ def _by_pair(plan: Plan, values: np.ndarray, pairs: list[tuple[str, str]], colum
     return table
 
 
-def _summarised(plan: Plan, values: np.ndarray, **labels: Iterable[object]) -> pd.DataFrame:
-    """A table from values by (run, scenario, ...), whose further axes are named by `labels`."""
+def _summarised(
+    plan: Plan, values: np.ndarray, unblurred: np.ndarray | None = None, **labels: Iterable[object]
+) -> pd.DataFrame:
+    """A table from values by (run, scenario, ...), whose further axes are named by `labels`.
+
+    Intervals also span those of any `unblurred` values. Differences do not: without the blur, habitat moves no grounds.
+    """
     unpaired = _estimates(plan, values)
+    if unblurred is not None:
+        other = _estimates(plan, unblurred)
+        unpaired |= {"low": np.fmin(unpaired["low"], other["low"]), "high": np.fmax(unpaired["high"], other["high"])}
     paired = _estimates(plan, values - values[:, :1])
     columns = (
         unpaired | {"difference": paired.pop("estimate")} | {f"difference_{name}": paired[name] for name in paired}
@@ -133,8 +141,7 @@ def _summarised(plan: Plan, values: np.ndarray, **labels: Iterable[object]) -> p
 
 def _estimates(plan: Plan, values: np.ndarray) -> dict[str, np.ndarray]:
     steady = values[: plan.steady]
-    tail = (1 - plan.study.level) / 2
-    low, high = _quantiles(values[plan.steady :], [tail, 1 - tail])
+    low, high = _quantiles(values[plan.steady :], [plan.tail, 1 - plan.tail])
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # A zone that nobody reaches has no dates.
         mean = np.nanmean(steady, axis=0)
         error = np.nanstd(steady, axis=0, ddof=1) / np.sqrt(np.isfinite(steady).sum(axis=0))

@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray
-from builders import COLONY, model_with_grounds, out_and_back, quick_fit, simulate, toy_model, toy_tracks
+from builders import COLONY, model_with_grounds, out_and_back, quick_fit, simulate, toy_model, toy_tracks, zones_of
 
 import haulout
 from haulout.inference.fitting.grounds.finishing import finish_trips
 from haulout.inference.fitting.refitting import refit
 from haulout.inference.fitting.starts import best_optimum
+from haulout.inference.model.fitted import Resample
 from haulout.inference.model.grounds.itinerary import as_places
 from haulout.landscapes.rasters.layers import Layer
 from haulout.landscapes.sphere import KM_PER_DEGREE
@@ -135,3 +136,14 @@ def test_grounds_follow_an_ice_edge_that_the_animals_like():
     assert foraging_km(0) == pytest.approx(-21.6 * KM_PER_DEGREE, abs=10)
     for shift_km in (-40, 40):
         assert 0.6 < (foraging_km(shift_km) - foraging_km(0)) / shift_km < 1.2
+
+
+def test_an_interval_allows_for_the_time_that_the_blur_moves_out_of_a_busy_zone():
+    model = model_with_grounds(*[out_and_back(120, 0)] * 8, blur=(40, 0.4))
+    refits = [Resample(counts=[1] * 8, coefficients=model.coefficients)] * 10
+    study = {"model": model.changed(bootstrap=refits), "replicates": 10, "seals": 300, "cell_km": 14}
+    zones = zones_of(busy=(9.4, -19.5, 10.6, -18.4))
+    share = haulout.run(study | {"zones": zones}).comparison.query("figure == 'time_share'").iloc[0]
+    own_share = simulate(model_with_grounds(out_and_back(120, 0)), 2000, zones=zones).zones["time_share"][0]
+    assert share["low"] <= share["estimate"] < own_share / 2
+    assert share["high"] == pytest.approx(own_share, abs=0.03)
