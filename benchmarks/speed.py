@@ -78,7 +78,7 @@ def moving(seals):
     michelot = haulout.fit(seals, model="michelot", bootstrap=0)
     with_layers = haulout.fit(seals, layers={"ice": f"{ICE}:icec", "sst": f"{ICE}:sst"}, bootstrap=0)
     against_numpy("`michelot` with land and the map", michelot, "5")
-    against_numpy("The default model", "kerguelen", "3")
+    against_numpy("The default model", "kerguelen", "4")
     against_numpy("The default model with two time-varying layers", with_layers, "1")
     run = partial(run_seals, make_simulator(michelot, PopulationOptions()), 100_000, seed=1)
     one, two = (best(partial(run, threads=threads), 3) for threads in (1, 2))

@@ -13,10 +13,11 @@ from haulout.landscapes.grid import Grid
 from haulout.landscapes.ocean.caching import cached_arrays
 from haulout.landscapes.ocean.home import find_home
 from haulout.landscapes.ocean.land import gridded_land
-from haulout.landscapes.ocean.passages import Passages, find_passages, move_to_sea
+from haulout.landscapes.ocean.passages import Passages, find_passages
 from haulout.landscapes.ocean.regions import border, cell_vectors, number_islands
 from haulout.landscapes.ocean.routes import routes
 from haulout.landscapes.ocean.surface import LAND, make_surface
+from haulout.landscapes.ocean.ways import move_to_sea
 from haulout.landscapes.sphere import course, nearest_km
 from haulout.landscapes.vectors.rasterising import rasterise
 from haulout.options.sources import LandSource
@@ -104,10 +105,10 @@ class Ocean:
     def at_sea(self, lon: np.ndarray, lat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Positions, with those that cannot be reached by sea moved to a shore near by that can."""
         grid = self.fine
-        x, y = grid.in_cells(lon, lat)
+        x, y = grid.in_cells(lon.ravel(), lat.ravel())
         if len(self.passages.nodes):
-            move_to_sea(self.passages, x.reshape(-1), y.reshape(-1))
-        return grid.west + x * grid.dlon, grid.south + y * grid.dlat
+            move_to_sea(self.passages, x, y)
+        return grid.west + x.reshape(lon.shape) * grid.dlon, grid.south + y.reshape(lat.shape) * grid.dlat
 
     def landings(self, radius_km: float) -> np.ndarray:
         """For each whole degree of bearing, the start that lies farthest that way, of those within a radius.

@@ -1,8 +1,4 @@
-"""Ways by sea between any two places.
-
-The map's cells are joined into a tree of shortest ways from the colony. Two places that cannot see each other both
-follow it towards the colony until they can, which takes them round whatever lies between. Positions are in fine cells.
-"""
+"""The map's cells, joined into a tree of the shortest ways by sea from the colony. Positions are in fine cells."""
 
 import math
 from typing import NamedTuple
@@ -11,9 +7,9 @@ import numpy as np
 
 from haulout.landscapes.grid import Grid
 from haulout.landscapes.ocean.home import OPEN_SEA_SHARE
-from haulout.landscapes.ocean.surface import LAND, ROOM, first_touch
+from haulout.landscapes.ocean.surface import LAND, first_touch
 from haulout.landscapes.sphere import distance_km
-from haulout.support.compiling import compiled, inlined, outlined
+from haulout.support.compiling import compiled, inlined
 
 NODE = np.dtype(
     [
@@ -25,8 +21,6 @@ NODE = np.dtype(
     ]
 )
 NEIGHBOURS = np.array([(0, 1), (1, -1), (1, 0), (1, 1)])  # (rows, columns); the other four are these in reverse
-BAY_CELLS = 2  # Water this many map cells from a node is beside it.
-SHORE_STRIDE = 0.7  # in fine cells: how far a line of sight advances beside land
 
 
 class Passages(NamedTuple):
@@ -119,34 +113,6 @@ def _middle_of_water(cells: np.ndarray) -> tuple[int, int]:
 
 
 @compiled
-def move_to_sea(passages: Passages, x: np.ndarray, y: np.ndarray) -> None:
-    """Move points that are on land, or in water that cannot be reached, to the shore between them and a node.
-
-    Water beside a node is taken to be within reach, since a bay can be too narrow for the tree.
-    Points off the map stay where they are.
-    """
-    surface = passages.surface
-    for k in range(len(x)):
-        if not (0 <= x[k] < surface.shape[1] and 0 <= y[k] < surface.shape[0]):
-            continue
-        node = passages.nodes[_node_at(passages, x[k], y[k])]
-        cells = max(abs(x[k] - node["x"]), abs(y[k] - node["y"]))
-        if surface[int(y[k]), int(x[k])] & LAND or cells > BAY_CELLS * passages.refinement:
-            x[k], y[k] = _last_water(surface, node["x"], node["y"], x[k], y[k], cells)
-
-
-@inlined
-def _last_water(surface: np.ndarray, x: float, y: float, to_x: float, to_y: float, cells: float) -> tuple[float, float]:
-    """The last point before land, on the way from a point at sea to another that is so many cells off."""
-    dx = (to_x - x) / cells
-    dy = (to_y - y) / cells
-    along = 0
-    while along + 1 < cells and not surface[int(y + dy * (along + 1)), int(x + dx * (along + 1))] & LAND:
-        along += 1
-    return x + dx * along, y + dy * along
-
-
-@compiled
 def _join(surface: np.ndarray, nodes: np.ndarray, wraps: bool, joined: np.ndarray) -> None:
     """By (row, column, side), fill in the number of each neighbour that can be reached in a straight line."""
     ny, nx = nodes.shape
@@ -159,117 +125,12 @@ def _join(surface: np.ndarray, nodes: np.ndarray, wraps: bool, joined: np.ndarra
                 next_column = column + NEIGHBOURS[side, 1]
                 if next_row < ny and (wraps or 0 <= next_column < nx):
                     other = nodes[next_row, next_column % nx]
-                    dx = _eastwards(other["x"] - x, surface.shape[1], wraps)
+                    dx = eastwards(other["x"] - x, surface.shape[1], wraps)
                     if not first_touch(surface, x, y, dx, other["y"] - y, LAND)[0]:
                         joined[row, column, side] = next_row * nx + next_column % nx
 
 
-@outlined
-def in_sight(passages: Passages, x: float, y: float, to_x: float, to_y: float) -> bool:
-    """Whether the line between two points is clear of land. Unlike `first_touch`, it strides through open water."""
-    surface = passages.surface
-    width = surface.shape[1]
-    if (
-        surface[int(to_y), int(to_x)] < surface[int(y), int(x)]
-    ):  # Land is met soonest from the end that is nearer to it.
-        x, y, to_x, to_y = to_x, to_y, x, y
-    dx = _eastwards(to_x - x, width, passages.wraps)
-    dy = to_y - y
-    cells = max(abs(dx), abs(dy))
-    east = dx / cells
-    north = dy / cells
-    along = 0.0
-    while along < cells:
-        column = math.floor(x + east * along)
-        cell = surface[int(y + north * along), column if 0 <= column < width else column % width]
-        if cell & LAND:
-            return False
-        along += max(cell // ROOM - 1.0, SHORE_STRIDE)
-    return True
-
-
-@outlined
-def way_round(passages: Passages, x: float, y: float, to_x: float, to_y: float) -> tuple[int, int, int, float]:
-    """The way between two points that are out of each other's sight.
-
-    Returns
-    -------
-    aim
-        The node to make for now.
-    near, far
-        The nodes at which the way leaves the first point's branch of the tree, and joins the second's.
-    km
-        The way's length along those branches, from `aim` on. The crossing from `near` to `far` is not in it.
-    """
-    nodes = passages.nodes
-    start = _node_at(passages, x, y)
-    end = _node_at(passages, to_x, to_y)
-    near, far = _first_in_sight(passages, start, end)
-    if near == start or _sees(passages, x, y, far):  # Its own node is no aim, since it is there already.
-        aim = near = far
-    else:
-        aim = _last_in_sight(passages, x, y, start, near)
-    km = nodes[aim]["km"] - nodes[near]["km"] + nodes[end]["km"] - nodes[far]["km"]
-    return aim, near, far, km
-
-
 @inlined
-def _first_in_sight(passages: Passages, near: int, far: int) -> tuple[int, int]:
-    """Move two nodes towards the colony, the farther one first, to where they come into sight of each other.
-
-    The stride doubles until they do, and then halves to find the spot.
-    """
-    stride = 0
-    found = -1, -1
-    while True:
-        next_near, next_far = _climb(passages.nodes, near, far, stride)
-        if next_near == next_far or _sees(
-            passages, passages.nodes[next_near]["x"], passages.nodes[next_near]["y"], next_far
-        ):
-            found = next_near, next_far
-        else:
-            near, far = next_near, next_far
-        if found[0] >= 0 and stride <= 1:
-            return found
-        stride = max(2 * stride, 1) if found[0] < 0 else stride // 2
-
-
-@inlined
-def _climb(nodes: np.ndarray, near: int, far: int, moves: int) -> tuple[int, int]:
-    for _ in range(moves):
-        if near != far and nodes[far]["km"] >= nodes[near]["km"]:
-            far = int(nodes[far]["parent"])
-        elif near != far:
-            near = int(nodes[near]["parent"])
-    return near, far
-
-
-@inlined
-def _last_in_sight(passages: Passages, x: float, y: float, start: int, stop: int) -> int:
-    """Of the nodes after a point's own, up to one on its way to the colony: a late one in sight, or else the first."""
-    nodes = passages.nodes
-    stride_km = nodes[start]["km"] - nodes[stop]["km"]
-    aim = stop
-    while aim != nodes[start]["parent"] and not _sees(passages, x, y, aim):
-        stride_km /= 2
-        aim = nodes[start]["parent"]
-        while aim != stop and nodes[start]["km"] - nodes[nodes[aim]["parent"]]["km"] < stride_km:
-            aim = nodes[aim]["parent"]
-    return aim
-
-
-@inlined
-def _node_at(passages: Passages, x: float, y: float) -> int:
-    columns = passages.surface.shape[1] // passages.refinement
-    return int(passages.nodes[int(y) // passages.refinement * columns + int(x) // passages.refinement]["nearest"])
-
-
-@inlined
-def _sees(passages: Passages, x: float, y: float, node: int) -> bool:
-    return in_sight(passages, float(x), float(y), float(passages.nodes[node]["x"]), float(passages.nodes[node]["y"]))
-
-
-@inlined
-def _eastwards(dx: float, width: int, wraps: bool) -> float:
+def eastwards(dx: float, width: int, wraps: bool) -> float:
     """The shorter way round a grid that circles the globe."""
     return dx - width * math.floor(dx / width + 0.5) if wraps else dx

@@ -131,34 +131,21 @@ def _predict(
 
 @inlined
 def sum_directions(area: StudyArea, seal: Lane) -> None:
-    """The heading is drawn about this sum, whose length is the concentration."""
+    """The pulls that have nothing to do with the colony. The heading is drawn about the sum of all of them."""
     persistence = course.persistence(seal, area.environment)
     turn = course.turn(seal, area.environment)
-    away = colony.away(seal, area.environment)
-    bearing = colony.bearing(seal, area.environment)
-    reach = colony.reach(seal, area.environment)
-    seal["pull_east"] = (
-        LEAST_PULL
-        + seal["other_east"]
-        + seal["persistence"] * persistence[0]
-        + seal["turn"] * turn[0]
-        + seal["away"] * away[0]
-        + seal["bearing"] * bearing[0]
-        + seal["reach"] * reach[0]
-    )
-    seal["pull_north"] = (
-        seal["other_north"]
-        + seal["persistence"] * persistence[1]
-        + seal["turn"] * turn[1]
-        + seal["away"] * away[1]
-        + seal["bearing"] * bearing[1]
-        + seal["reach"] * reach[1]
-    )
+    seal["pull_east"] = LEAST_PULL + seal["other_east"] + seal["persistence"] * persistence[0] + seal["turn"] * turn[0]
+    seal["pull_north"] = seal["other_north"] + seal["persistence"] * persistence[1] + seal["turn"] * turn[1]
 
 
 @inlined
-def keep_own_pace(seal: Lane) -> None:
-    """Without grounds, a step is drawn just as the seal's state has it."""
+def steer_by_colony(area: StudyArea, seal: Lane) -> None:
+    """Without grounds, the fitted pulls that refer to the colony say where to go, and the state alone sets the pace."""
+    away = colony.away(seal, area.environment)
+    bearing = colony.bearing(seal, area.environment)
+    reach = colony.reach(seal, area.environment)
+    seal["pull_east"] += seal["away"] * away[0] + seal["bearing"] * bearing[0] + seal["reach"] * reach[0]
+    seal["pull_north"] += seal["away"] * away[1] + seal["bearing"] * bearing[1] + seal["reach"] * reach[1]
     seal["drawn_mean_km"] = seal["mean_km"]
     seal["shortest_km"] = 0.0
     seal["longest_km"] = math.inf

@@ -4,7 +4,7 @@ import math
 
 from haulout.inference.model.pose import colony_vector
 from haulout.inference.model.terms import colony
-from haulout.landscapes.ocean.passages import in_sight, way_round
+from haulout.landscapes.ocean.ways import in_sight, way_round
 from haulout.landscapes.sphere import RADIUS_KM, towards
 from haulout.simulator.engine.arrays import HOMEWARD, ONWARD, Movement, Seals, StudyArea
 from haulout.simulator.engine.behaviour import take_on_state

@@ -16,9 +16,9 @@ from haulout.simulator.engine.arrays import (
 from haulout.simulator.engine.behaviour import (
     begin_step,
     draw_step,
-    keep_own_pace,
     may_switch,
     read_terms,
+    steer_by_colony,
     sum_directions,
     switch,
 )
@@ -59,13 +59,15 @@ def advance(
             if seal["reads_terms"]:
                 read_terms(movement, area, seals, tallies, seal)
 
-        # 2. It draws a length and a heading, which any ground pulls on, and finds where they lead.
-        for k in range(LANES):
-            sum_directions(area, lane(lanes, k))
-            keep_own_pace(lane(lanes, k))
+        # 2. It steers by its ground or by the colony, draws a length and a heading, and finds where they lead.
         if movement.has_grounds:
             for k in range(LANES):
+                sum_directions(area, lane(lanes, k))
                 pull_to_ground(lane(lanes, k))
+        else:
+            for k in range(LANES):
+                sum_directions(area, lane(lanes, k))
+                steer_by_colony(area, lane(lanes, k))
         for k in range(LANES):
             seal = lane(lanes, k)
             draw_step(movement, seal, 0)

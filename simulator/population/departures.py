@@ -7,23 +7,19 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from haulout.errors import HauloutError, check_names
+from haulout.errors import HauloutError
 from haulout.inference.model.fitted import Model
 from haulout.inference.model.parts.trip_kernels import draw_bearings, draw_reaches
-from haulout.inference.model.term import level_name
-from haulout.inference.model.trips import animal_numbers, trip_weights
+from haulout.inference.model.trips import animal_numbers
 from haulout.options.groups import DepartureOptions
 from haulout.simulator.engine.draws import uniform
+from haulout.simulator.population.mixing import mixed_weights
 from haulout.support.times import YEAR_DAYS, days_since_1970
 
 LONGEST_SEASON_DAYS = 3660  # ten years
 GAP_SHARE = 1 / 3  # The tags do not show a season if none left for this share of it,
 GAP_CYCLES = 2  # and for this many cycles of a trip and the time ashore after it.
-RAKINGS = 2000  # the most rounds in which the shares of several covariates settle together
-SETTLED = 1e-9  # A share this near the stated one needs no further round,
-ATTAINED = 1e-3  # and one that never comes this near cannot be had.
-STAND_IN = 1e-9  # The weight that lets a trip stand in when a resample has none of its kind,
-DATE_STAND_IN = 1e-12  # or none that was seen to leave.
+DATE_STAND_IN = 1e-12  # The weight that lets a trip lend its date when a resample has none that was seen to leave.
 
 
 class Draw(IntEnum):
@@ -42,8 +38,11 @@ class Draw(IntEnum):
 
 
 class Starts(NamedTuple):
-    """For each of some trips: the key of its random numbers, the tagged trip that it takes after, the day on which it
-    leaves, and a number from 0 to 1 that picks the blur of its grounds."""
+    """Some trips that are about to leave.
+
+    Each has the key of its random numbers, the tagged trip that it takes after, its day of departure, and a number from
+    0 to 1 that picks the blur of its grounds.
+    """
 
     keys: np.ndarray
     tagged: np.ndarray
@@ -104,7 +103,7 @@ class Departures:
             options,
             days=days + shift,
             dated=dated,
-            weights=_mixed(model, options),
+            weights=mixed_weights(model, options),
             season=(first + shift, last + shift),
             season_start=first - model.site.day_of_season(first),
             ashore_days=ashore_days,
@@ -121,7 +120,7 @@ class Departures:
         return replace(
             self,
             model=refit,
-            weights=_mixed(refit, self.options),
+            weights=mixed_weights(refit, self.options),
             ashore_days=ashore_days if len(ashore_days) else self.ashore_days,
         )
 
@@ -228,41 +227,3 @@ def _ashore_days(model: Model) -> np.ndarray:
     if model.counts:
         days = days.repeat(np.array(model.counts)[animal_numbers(model.trips)])
     return days[np.isfinite(days)]
-
-
-def _mixed(model: Model, options: DepartureOptions) -> np.ndarray:
-    """Trip weights raked to the stated shares of each per-animal covariate."""
-    mix = options.mix or {}
-    weights = trip_weights(model.trips, model.counts) if options.repeat else model.single_trip_weights
-    check_names("per-animal covariate", mix, model.trips[0].traits)
-    if not mix:
-        return weights
-    weights = weights + STAND_IN * trip_weights(model.trips, None)
-    margins = [_margin(model, name, mix[name]) for name in sorted(mix)]
-    for _ in range(RAKINGS):
-        for levels, wanted in margins:
-            present = np.bincount(levels, weights)
-            weights = weights * np.divide(wanted, present, out=np.zeros(len(wanted)), where=present > 0)[levels]
-        error = max(np.abs(np.bincount(levels, weights) - wanted).max() for levels, wanted in margins)
-        if error < SETTLED:
-            break
-    if error > ATTAINED:
-        raise HauloutError(
-            f"No mix of the tagged animals has the stated shares of {' and '.join(sorted(mix))} together, since some "
-            "of their combinations were never tagged."
-        )
-    return weights
-
-
-def _margin(model: Model, name: str, stated: dict[str, float]) -> tuple[np.ndarray, np.ndarray]:
-    """The number of each trip's level of a covariate, and the share that is wanted of each level."""
-    names, levels = np.unique([level_name(trip.traits[name]) for trip in model.trips], return_inverse=True)
-    shares = {_spelt_like(level_name(level), names): share for level, share in stated.items()}
-    check_names(f"value of {name}", shares, names)
-    wanted = np.array([shares.get(level, 0) for level in names], float)
-    return levels, wanted / wanted.sum()
-
-
-def _spelt_like(level: str, names: np.ndarray) -> str:
-    """A level as a column of numbers has it, in which 3.0 is 3 and true is 1."""
-    return level if level in names else {"true": "1", "false": "0"}.get(level, level.removesuffix(".0"))

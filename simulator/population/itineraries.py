@@ -15,9 +15,9 @@ from haulout.inference.model.place import Surroundings
 from haulout.landscapes.ocean.ocean import Ocean
 from haulout.landscapes.sphere import distance_km
 from haulout.simulator.engine.arrays import HOMEWARD, LAST_KNOWN, LEG
-from haulout.simulator.population.departures import Starts
+from haulout.simulator.population.departures import Departures, Starts
 
-CANDIDATES = 64_000  # in all, from which simulated trips are drawn
+CANDIDATES = 32_000  # in all, from which simulated trips are drawn
 PERIOD_DAYS = 7  # Where layers change, trips that leave in one such period choose by the same reading of them.
 
 
@@ -39,69 +39,64 @@ class Plans(NamedTuple):
 class Itineraries:
     """The candidates of one fit in one ocean. Refits to resampled animals share them.
 
-    `turns` is a column with the angle in radians by which each trip is turned, before any blur.
+    Attributes
+    ----------
+    turns
+        A column with the angle in radians by which each trip is turned, before any blur.
+    landings
+        For each whole degree of bearing, the (lon, lat) by which a trip leaves or returns.
+    season
+        The first and last day of departure, outside which the layers may not be loaded.
     """
 
     model: Model
     candidates: Candidates
     turns: np.ndarray
+    landings: np.ndarray
+    season: tuple[float, float]
     _mismatches: dict[int, np.ndarray] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, model: Model, grounds: Grounds, surroundings: Surroundings, bearing: float | None) -> "Itineraries":
-        """If a `bearing` is given in degrees, every trip is turned to it."""
+    def of(cls, grounds: Grounds, departures: Departures, surroundings: Surroundings) -> "Itineraries":
+        """If the departures state a bearing, every trip is turned to it."""
+        model = departures.model
+        bearing = departures.options.bearing
         draws = grounds.blur.draws(ranges_of(grounds.itineraries), CANDIDATES)
         turns = np.radians([[0 if bearing is None else bearing - trip.bearing] for trip in model.trips])
         if bearing is not None:
             draws.imag = turns
         candidates = Candidates(grounds.itineraries, draws, surroundings, grounds.longest_km, model.travel_km_per_day)
-        return cls(model, candidates, turns)
+        return cls(model, candidates, turns, surroundings.ocean.landings(grounds.landing_km), departures.season)
 
     @cached_property
     def unblurred(self) -> "Itineraries":
         """With just one candidate for each trip: its own grounds."""
-        return Itineraries(self.model, replace(self.candidates, draws=1j * self.turns), self.turns)
+        return replace(self, candidates=replace(self.candidates, draws=1j * self.turns), _mismatches={})
 
     def suit(self, grounds: Grounds) -> bool:
         """Whether another fit's grounds differ from these in nothing but the strengths of their likings."""
         return grounds.itineraries is self.candidates.itineraries
 
     def plan(self, grounds: Grounds, starts: Starts) -> Plans:
-        """Choose each trip's blur, and lay out its legs at sea."""
-        factors = self._choose(grounds, starts)
-        tagged_legs, tagged_places, bounds = self._tagged
-        counts = np.diff(bounds)[starts.tagged]
+        """Choose each trip's candidate, and copy out its legs."""
+        trips = starts.tagged
+        chosen = self._choose(grounds, starts)
+        _, places, bounds = self._tagged
+        counts = np.diff(bounds)[trips]
         firsts = np.cumsum(counts) - counts
-        rows = np.arange(counts.sum()) + np.repeat(bounds[starts.tagged] - firsts, counts)
-        places = tagged_places[rows] * factors.repeat(counts)
-        legs = tagged_legs[rows]
-        origins = self._landing_towards(places[firsts])
-        self._lay_out(legs, places, firsts, origins)
-        bearings = np.radians([trip.bearing for trip in self.model.trips])[starts.tagged] + np.angle(factors)
-        return Plans(legs, firsts, origins, bearings, headings=np.angle(places[firsts]))
-
-    def _lay_out(self, legs: np.ndarray, places: np.ndarray, firsts: np.ndarray, origins: np.ndarray) -> None:
-        """Put the legs' grounds at sea, and add the time that it takes to go straight from each to the next."""
-        ocean = self.candidates.surroundings.ocean
-        lon, lat = ocean.at_sea(*as_positions(ocean.colony, places))
-        homeward = np.flatnonzero(legs["ending"] == HOMEWARD)
-        lon[homeward], lat[homeward] = self._landing_towards(places[homeward - 1]).T
-        from_lon = np.roll(lon, 1)
-        from_lat = np.roll(lat, 1)
-        from_lon[firsts], from_lat[firsts] = origins.T
-        legs["steps"] += distance_km(from_lon, from_lat, lon, lat) / legs["pace_km"]
-        legs["x"], legs["y"] = ocean.grid.in_cells(lon, lat)
-
-    def _landing_towards(self, places: np.ndarray) -> np.ndarray:
-        """Rows of (lon, lat). Anywhere within the colony's radius is ashore, so a seal uses the near side."""
-        return self._landings[np.rint(np.angle(places, deg=True)).astype(int) % 360]
-
-    @cached_property
-    def _landings(self) -> np.ndarray:
-        return self.candidates.surroundings.ocean.landings(self.model.site.coast_reach_km)
+        rows = np.arange(counts.sum()) + np.repeat(bounds[trips] - firsts, counts)
+        factors = self.candidates.factors[trips, chosen]
+        first_places = places[bounds[trips]] * factors
+        return Plans(
+            legs=self._legs.take(chosen.repeat(counts) * len(places) + rows),
+            first_legs=firsts,
+            origins=self._landing_towards(first_places).T,
+            bearings=np.radians([trip.bearing for trip in self.model.trips])[trips] + np.angle(factors),
+            headings=np.angle(first_places),
+        )
 
     def _choose(self, grounds: Grounds, starts: Starts) -> np.ndarray:
-        """The factor that blurs each trip."""
+        """The number of each trip's candidate."""
         is_dated = self.candidates.surroundings.changes_with_time(grounds.habitat)
         periods = (starts.days // PERIOD_DAYS).astype(int) * is_dated
         chosen = np.empty(len(periods), int)
@@ -110,13 +105,12 @@ class Itineraries:
             running = np.cumsum(self._chances(grounds, period))  # Each tagged trip's candidates add 1.
             chosen[leaving] = np.searchsorted(running, starts.tagged[leaving] + starts.blur_draws[leaving])
         each = self.candidates.draws.shape[1]
-        chosen = np.clip(chosen, starts.tagged * each, (starts.tagged + 1) * each - 1)  # against rounding in the sum
-        return self.candidates.factors.ravel()[chosen]
+        return np.clip(chosen - starts.tagged * each, 0, each - 1)  # The sum has rounding errors.
 
     def _chances(self, grounds: Grounds, period: int) -> np.ndarray:
         """By (tagged trip, candidate), for trips that leave in a period."""
         if period not in self._mismatches:
-            departures = np.full(len(grounds.itineraries), (period + 0.5) * PERIOD_DAYS)
+            departures = np.full(len(grounds.itineraries), np.clip((period + 0.5) * PERIOD_DAYS, *self.season))
             self._mismatches[period] = self.candidates.mismatches(grounds.habitat, departures)
         return self.candidates.chances(-self._mismatches[period] @ strengths(grounds.habitat) - self._log_lengthening)
 
@@ -144,6 +138,28 @@ class Itineraries:
         legs["state"] = [model.states.index(ground.state) for ground in grounds]
         legs["ending"][bounds[1:] - 1] = [HOMEWARD if trip.returns else LAST_KNOWN for trip in trips]
         return legs, np.concatenate([trip.places[1:] for trip in trips]), bounds
+
+    @cached_property
+    def _legs(self) -> np.ndarray:
+        """By (candidate, tagged leg), with its ground at sea, and with the time that it takes to go straight there."""
+        tagged, tagged_places, bounds = self._tagged
+        ocean = self.candidates.surroundings.ocean
+        places = tagged_places * self.candidates.factors.T.repeat(np.diff(bounds), axis=1)
+        lon, lat = ocean.at_sea(*as_positions(ocean.colony, places))
+        homeward = np.flatnonzero(tagged["ending"] == HOMEWARD)
+        lon[:, homeward], lat[:, homeward] = self._landing_towards(places[:, homeward - 1])
+        from_lon = np.roll(lon, 1, axis=1)
+        from_lat = np.roll(lat, 1, axis=1)
+        from_lon[:, bounds[:-1]], from_lat[:, bounds[:-1]] = self._landing_towards(places[:, bounds[:-1]])
+
+        legs = np.tile(tagged, (len(places), 1))
+        legs["steps"] += distance_km(from_lon, from_lat, lon, lat) / legs["pace_km"]
+        legs["x"], legs["y"] = ocean.grid.in_cells(lon, lat)
+        return legs
+
+    def _landing_towards(self, places: np.ndarray) -> np.ndarray:
+        """Longitudes, and latitudes. A seal uses the side of the colony that faces its ground."""
+        return self.landings.T[:, np.rint(np.angle(places, deg=True)).astype(int) % 360]
 
 
 def send_home(leg: np.void, ocean: Ocean, pace_km: float) -> None:

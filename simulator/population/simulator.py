@@ -60,17 +60,17 @@ class Simulator:
         check_count("steps in a trip", most_steps, "Set a shorter time limit.")
         zones = zones or Zones()
         area = (areas or StudyAreas()).build(departures, ocean, zones, pressure, most_steps * model.step)
-        itineraries = _itineraries(model, ocean, area, options)
+        itineraries = _itineraries(departures, ocean, area)
         return cls(model, ocean, zones, departures, movement_tables(model, most_steps), area, covariates, itineraries)
 
     def with_fit(self, refit: Model) -> "Simulator":
         """The same ocean, layers and season under another fit to the same trips."""
         model = refit.changed(place=self.model.place, layers=self.model.layers)
         movement = movement_tables(model, self.movement.most_steps)
+        departures = self.departures.with_fit(model)
         itineraries = self.itineraries
         if itineraries and model.grounds and not itineraries.suit(model.grounds):
-            itineraries = _itineraries(model, self.ocean, self.area, self.departures.options)
-        departures = self.departures.with_fit(model)
+            itineraries = _itineraries(departures, self.ocean, self.area)
         return replace(self, model=model, departures=departures, movement=movement, itineraries=itineraries)
 
     def without_blur(self) -> "Simulator":
@@ -145,8 +145,9 @@ class Simulator:
         advance(self.movement, self.area, seals, tallies, rows.start, rows.stop, until)
 
 
-def _itineraries(model: Model, ocean: Ocean, area: StudyArea, options: DepartureOptions) -> Itineraries | None:
+def _itineraries(departures: Departures, ocean: Ocean, area: StudyArea) -> Itineraries | None:
+    model = departures.model
     if model.grounds is None:
         return None
     surroundings = Surroundings(ocean, area.environment.fields, [COAST, *model.layers])
-    return Itineraries.of(model, model.grounds, surroundings, options.bearing)
+    return Itineraries.of(model.grounds, departures, surroundings)

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import special
 
 from haulout.inference.fitting.grounds.choosing import USUAL_BLUR, Chooser
-from haulout.inference.fitting.grounds.cutting import cut_trips
+from haulout.inference.fitting.grounds.cutting import DECIMALS, cut_trips
 from haulout.inference.fitting.grounds.finishing import finish_trips
 from haulout.inference.fitting.grounds.prediction import Prediction, proposed_draws
 from haulout.inference.fitting.likelihood import Likelihood
@@ -21,6 +21,7 @@ from haulout.inference.model.grounds.itinerary import Itinerary, as_places, dura
 from haulout.inference.model.parts.trip_kernels import fit_date_spread
 from haulout.inference.model.place import Surroundings
 from haulout.inference.model.trips import animal_numbers, equal_time_weights, trip_weights
+from haulout.landscapes.sphere import distance_km
 
 LEAST_SPREAD = 1e-6  # of a layer along the trips, as a share of its size. Less is only rounding.
 
@@ -54,6 +55,7 @@ def with_grounds(problem: Problem, model: Model) -> tuple[Model, Chooser | None]
         itineraries=finished,
         blur=blur,
         longest_km=ranges_of(counted.itineraries).max(),
+        landing_km=_landing_km(problem.steps, model, weights),
         habitat=habitat,
         date_spread_days=fit_date_spread(model.trips, weights, model.site),
     )
@@ -98,6 +100,13 @@ def _chooser(
     mismatches = candidates.mismatches(habitat, counted.departures)
     prediction = Prediction.of(candidates, mismatches, animals, places, fix_animals, model.site.travel_step_km)
     return Chooser(prediction, np.repeat([np.nanstd(liking.values) for liking in habitat.values()], 2)), counts
+
+
+def _landing_km(steps: pd.DataFrame, model: Model, weights: np.ndarray) -> float:
+    """How far from the colony a trip is usually first seen, up to the radius within which animals count as ashore."""
+    firsts = steps[steps["first"]][weights > 0]
+    km = distance_km(*model.site.colony, firsts["lon"], firsts["lat"]).median()
+    return round(min(km, model.site.coast_reach_km), DECIMALS)
 
 
 def _varies(liking: Liking) -> bool:

@@ -37,9 +37,11 @@ class Candidates:
 
     @cached_property
     def allowed(self) -> np.ndarray:
-        """By (trip, candidate), whether its stretch is within bounds."""
+        """By (trip, candidate), whether its stretch is within bounds. A trip's least stretched one always is."""
+        stretch = self.draws.real
         most = np.clip(FARTHEST_RANGES * self.longest_km / self.ranges_km, FARTHEST_RANGES, MOST_STRETCH)
-        return (self.draws.real >= -math.log(MOST_STRETCH)) & (self.draws.real <= np.log(most)[:, None])
+        is_least = np.abs(stretch) == np.abs(stretch).min(axis=1, keepdims=True)
+        return is_least | (stretch >= -math.log(MOST_STRETCH)) & (stretch <= np.log(most)[:, None])
 
     @cached_property
     def factors(self) -> np.ndarray:

@@ -20,6 +20,8 @@ class Grounds(Settings):
         One for each of the model's trips.
     longest_km
         The longest range among the trips that were fitted, which bounds the stretch.
+    landing_km
+        Trips leave and return by the shore within this distance of the colony.
     habitat
         By layer, of those that vary along the trips.
     date_spread_days
@@ -29,6 +31,7 @@ class Grounds(Settings):
     itineraries: list[Itinerary] = Field(repr=False)
     blur: Blur
     longest_km: PositiveFloat
+    landing_km: NonNegativeFloat = 0
     habitat: dict[str, Liking] = {}
     date_spread_days: NonNegativeFloat = 0
 
