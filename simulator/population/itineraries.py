@@ -41,8 +41,6 @@ class Itineraries:
 
     Attributes
     ----------
-    turns
-        A column with the angle in radians by which each trip is turned, before any blur.
     landings
         For each whole degree of bearing, the (lon, lat) by which a trip leaves or returns.
     season
@@ -51,7 +49,6 @@ class Itineraries:
 
     model: Model
     candidates: Candidates
-    turns: np.ndarray
     landings: np.ndarray
     season: tuple[float, float]
     _mismatches: dict[int, np.ndarray] = field(default_factory=dict)
@@ -64,14 +61,16 @@ class Itineraries:
         draws = grounds.blur.draws(ranges_of(grounds.itineraries), CANDIDATES)
         turns = np.radians([[0 if bearing is None else bearing - trip.bearing] for trip in model.trips])
         if bearing is not None:
-            draws.imag = turns
-        candidates = Candidates(grounds.itineraries, draws, surroundings, grounds.longest_km, model.travel_km_per_day)
-        return cls(model, candidates, turns, surroundings.ocean.landings(grounds.landing_km), departures.season)
+            draws.imag = 0
+        speed = model.travel_km_per_day
+        candidates = Candidates(grounds.itineraries, draws, surroundings, grounds.longest_km, speed, turns)
+        return cls(model, candidates, surroundings.ocean.landings(grounds.landing_km), departures.season)
 
     @cached_property
     def unblurred(self) -> "Itineraries":
         """With just one candidate for each trip: its own grounds."""
-        return replace(self, candidates=replace(self.candidates, draws=1j * self.turns), _mismatches={})
+        candidates = replace(self.candidates, draws=np.zeros((len(self.model.trips), 1)))
+        return replace(self, candidates=candidates, _mismatches={})
 
     def suit(self, grounds: Grounds) -> bool:
         """Whether another fit's grounds differ from these in nothing but the strengths of their likings."""

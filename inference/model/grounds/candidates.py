@@ -11,9 +11,10 @@ from haulout.inference.model.grounds.itinerary import Itinerary, as_positions, e
 from haulout.inference.model.place import Surroundings
 from haulout.landscapes.sphere import distance_km
 
-MOST_STRETCH = 4  # No trip is stretched or shrunk by more than this,
+MOST_TURN_DEGREES = 60  # No trip is turned by more than this,
+MOST_STRETCH = 4  # or stretched or shrunk by more than this,
 FARTHEST_RANGES = 1.3  # or stretched past this many times the longest range. The blur's tails would cross the globe.
-INLAND_SHARE = 0.05  # of its range. A trip whose grounds lie this far inland on average is e times as rare.
+INLAND_SHARE = 0.15  # of its range. A trip whose grounds lie this far inland on average is e times as rare.
 TRAVEL_SHARE = 0.05  # Time spent travelling counts this much, so that a trip which never stops has a habitat too.
 
 
@@ -21,7 +22,8 @@ TRAVEL_SHARE = 0.05  # Time spent travelling counts this much, so that a trip wh
 class Candidates:
     """Each itinerary under each of its `draws` of the blur, which are by (trip, candidate).
 
-    `km_per_day` is a travelling speed, which tells the time at grounds from the time on the way.
+    `km_per_day` is a travelling speed, which tells the time at grounds from the time on the way. `turns` is any
+    angle in radians by which the trips are turned before they are blurred, as a column.
     """
 
     itineraries: list[Itinerary]
@@ -29,6 +31,7 @@ class Candidates:
     surroundings: Surroundings
     longest_km: float
     km_per_day: float
+    turns: np.ndarray | float = 0
 
     @cached_property
     def ranges_km(self) -> np.ndarray:
@@ -37,16 +40,17 @@ class Candidates:
 
     @cached_property
     def allowed(self) -> np.ndarray:
-        """By (trip, candidate), whether its stretch is within bounds. A trip's least stretched one always is."""
+        """By (trip, candidate), whether it is within bounds. A trip's least blurred one always is."""
         stretch = self.draws.real
         most = np.clip(FARTHEST_RANGES * self.longest_km / self.ranges_km, FARTHEST_RANGES, MOST_STRETCH)
-        is_least = np.abs(stretch) == np.abs(stretch).min(axis=1, keepdims=True)
-        return is_least | (stretch >= -math.log(MOST_STRETCH)) & (stretch <= np.log(most)[:, None])
+        is_least = np.abs(self.draws) == np.abs(self.draws).min(axis=1, keepdims=True)
+        turns_little = np.abs(self.draws.imag) <= math.radians(MOST_TURN_DEGREES)
+        return is_least | turns_little & (stretch >= -math.log(MOST_STRETCH)) & (stretch <= np.log(most)[:, None])
 
     @cached_property
     def factors(self) -> np.ndarray:
-        """By (trip, candidate), what multiplies its places. It is 1 for those that are not allowed."""
-        return np.exp(self.draws * self.allowed)
+        """By (trip, candidate), what multiplies its places. Those that are not allowed are left unblurred."""
+        return np.exp(self.draws * self.allowed + 1j * self.turns)
 
     def positions(self, days: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Longitudes and latitudes by (trip, candidate, point), on days since departure that are by (trip, point)."""
