@@ -184,7 +184,9 @@ def resampling(plan: Plan) -> str:
             "not a wrong model or other years."
         )
         if any(fitted.model.grounds for fitted in plan.models):
-            words.append("A figure's interval also spans that of the same replicates with their grounds unblurred.")
+            words.append(
+                "A figure's interval also spans that of the same replicates with one set of grounds for each trip."
+            )
     words.append(
         "Scenarios share their random numbers, so differences are paired. In the tracks' own shares, each animal "
         "counts equally."

@@ -21,14 +21,14 @@ from haulout.simulator.population.running import run_seals
 from haulout.simulator.results.visits import ColonyRun, zone_figures
 
 WEEK = 7  # days
-UNBLURRED_SEALS = 500  # Without the blur, trips vary so little that more would add nothing.
+UNSMOOTHED_SEALS = 500  # Unsmoothed, trips vary so little that more would add nothing.
 
 
 def replicate(plan: Plan, number: int) -> Iterator[Columns]:
     """Each scenario's summary in one run.
 
-    Blurring grounds moves time out of the busiest places, which no resampling reveals. So a resampled run is made
-    without the blur too, and intervals span both.
+    Averaging over the blur moves time out of the busiest places, and hides how much animals differ. No resampling
+    reveals that. So a resampled run is also made unsmoothed, and intervals span both.
     """
     if number < plan.steady:
         fits = [fitted.model for fitted in plan.models]
@@ -37,24 +37,26 @@ def replicate(plan: Plan, number: int) -> Iterator[Columns]:
     for scenario in plan.scenarios.values():
         colonies = run_colonies(plan, scenario, fits[scenario.model], number)
         summary = _summary(plan, scenario, colonies, steady=number < plan.steady)
-        summary["unblurred_figures"] = summary["figures"]
+        summary["unsmoothed_figures"] = summary["figures"]
         if number >= plan.steady and fits[scenario.model].grounds:
-            colonies = run_colonies(plan, scenario, fits[scenario.model], number, blurred=False)
-            summary["unblurred_figures"] = _summary(plan, scenario, colonies, steady=False)["figures"]
+            colonies = run_colonies(plan, scenario, fits[scenario.model], number, smoothed=False)
+            summary["unsmoothed_figures"] = _summary(plan, scenario, colonies, steady=False)["figures"]
         yield summary
 
 
 def run_colonies(
-    plan: Plan, scenario: ScenarioPlan, fit: Model, number: int, tracks: int = 0, *, blurred: bool = True
+    plan: Plan, scenario: ScenarioPlan, fit: Model, number: int, tracks: int = 0, *, smoothed: bool = True
 ) -> dict[str, ColonyRun]:
     """Move each colony's seals. Their random numbers depend on the run and the colony, but not on the scenario."""
     study = plan.study
     stream = f"steady {number}" if number < plan.steady else f"resample {number - plan.steady}"
     model = scenario.stated.applied_to(fit)
-    seals = study.seals if blurred else min(study.seals, UNBLURRED_SEALS)
+    seals = study.seals if smoothed else min(study.seals, UNSMOOTHED_SEALS)
     runs = {}
     for colony, planned in scenario.simulators.items():
-        simulator = planned.with_fit(model) if blurred else planned.with_fit(model).without_blur()
+        simulator = planned.with_fit(model)
+        if not smoothed:
+            simulator = simulator.unsmoothed(np.random.default_rng([study.seed, number - plan.steady, 2]))
         run = run_seals(simulator, seals, study.seed, stream=f"{stream} {colony}", tracks=tracks, threads=1)
         runs[colony] = ColonyRun(simulator, run, weight=scenario.sizes[colony] / seals)
     return runs

@@ -66,11 +66,14 @@ class Itineraries:
         candidates = Candidates(grounds.itineraries, draws, surroundings, grounds.longest_km, speed, turns)
         return cls(model, candidates, surroundings.ocean.landings(grounds.landing_km), departures.season)
 
-    @cached_property
-    def unblurred(self) -> "Itineraries":
-        """With just one candidate for each trip: its own grounds."""
-        candidates = replace(self.candidates, draws=np.zeros((len(self.model.trips), 1)))
-        return replace(self, candidates=candidates, _mismatches={})
+    def unsmoothed(self, grounds: Grounds, rng: np.random.Generator) -> "Itineraries":
+        """With one candidate for each trip. By a coin's toss, all are unblurred or each has one draw of the blur."""
+        trips = np.arange(len(self.model.trips))
+        draws = np.zeros(len(trips))
+        if rng.random() < 0.5:
+            chosen = self._choose(grounds, trips, np.full(len(trips), self.season[0]), rng.random(len(trips)))
+            draws = self.candidates.draws[trips, chosen]
+        return replace(self, candidates=replace(self.candidates, draws=draws[:, None]), _mismatches={})
 
     def suit(self, grounds: Grounds) -> bool:
         """Whether another fit's grounds differ from these in nothing but the strengths of their likings."""
@@ -79,7 +82,7 @@ class Itineraries:
     def plan(self, grounds: Grounds, starts: Starts) -> Plans:
         """Choose each trip's candidate, and copy out its legs."""
         trips = starts.tagged
-        chosen = self._choose(grounds, starts)
+        chosen = self._choose(grounds, trips, starts.days, starts.blur_draws)
         _, places, bounds = self._tagged
         counts = np.diff(bounds)[trips]
         firsts = np.cumsum(counts) - counts
@@ -94,17 +97,17 @@ class Itineraries:
             headings=np.angle(first_places),
         )
 
-    def _choose(self, grounds: Grounds, starts: Starts) -> np.ndarray:
-        """The number of each trip's candidate."""
+    def _choose(self, grounds: Grounds, trips: np.ndarray, days: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
+        """The number of a candidate for each of some tagged `trips`, which leave on `days`."""
         is_dated = self.candidates.surroundings.changes_with_time(grounds.habitat)
-        periods = (starts.days // PERIOD_DAYS).astype(int) * is_dated
+        periods = (days // PERIOD_DAYS).astype(int) * is_dated
         chosen = np.empty(len(periods), int)
         for period in np.unique(periods):
             leaving = periods == period
             running = np.cumsum(self._chances(grounds, period))  # Each tagged trip's candidates add 1.
-            chosen[leaving] = np.searchsorted(running, starts.tagged[leaving] + starts.blur_draws[leaving])
+            chosen[leaving] = np.searchsorted(running, trips[leaving] + uniforms[leaving])
         each = self.candidates.draws.shape[1]
-        return np.clip(chosen - starts.tagged * each, 0, each - 1)  # The sum has rounding errors.
+        return np.clip(chosen - trips * each, 0, each - 1)  # The sum has rounding errors.
 
     def _chances(self, grounds: Grounds, period: int) -> np.ndarray:
         """By (tagged trip, candidate), for trips that leave in a period."""

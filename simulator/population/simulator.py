@@ -73,9 +73,11 @@ class Simulator:
             itineraries = _itineraries(departures, self.ocean, self.area)
         return replace(self, model=model, departures=departures, movement=movement, itineraries=itineraries)
 
-    def without_blur(self) -> "Simulator":
-        """One whose seals go to the tagged trips' very own grounds, if they have grounds."""
-        return replace(self, itineraries=self.itineraries and self.itineraries.unblurred)
+    def unsmoothed(self, rng: np.random.Generator) -> "Simulator":
+        """One in which all the seals that take after a tagged trip go to the same grounds, as one animal would."""
+        if not (self.itineraries and self.model.grounds):
+            return self
+        return replace(self, itineraries=self.itineraries.unsmoothed(self.model.grounds, rng))
 
     def with_zones(self, zones: Zones) -> "Simulator":
         return replace(self, zones=zones, area=self.area._replace(zones=zones.index(self.ocean.grid)))

@@ -55,20 +55,20 @@ class StudyResults(Result):
         return tables.figures_by_run(self.plan, self.store)
 
     @cached_property
-    def _unblurred_figures(self) -> tables.Figures:
-        """A change in exposure is a difference between scenarios, and those are always taken with the blur."""
+    def _unsmoothed_figures(self) -> tables.Figures:
+        """A change in exposure is a difference between scenarios, and those are always of smoothed runs."""
         differences = {name: values for name, values in self.figures_by_run.items() if name == "exposure_change_share"}
-        return tables.figures_by_run(self.plan, self.store, "unblurred_figures") | differences
+        return tables.figures_by_run(self.plan, self.store, "unsmoothed_figures") | differences
 
     @cached_property
     def comparison(self) -> pd.DataFrame:
         """Every figure by scenario and zone. Dates are days since 1970, and are spelt out in the `_date` columns."""
-        return tables.comparison_table(self.plan, self.figures_by_run, self._unblurred_figures, self._observed())
+        return tables.comparison_table(self.plan, self.figures_by_run, self._unsmoothed_figures, self._observed())
 
     @cached_property
     def ranking(self) -> pd.DataFrame:
         """The zones in order. `chance_first` is over resampled animals; `behind_first` says that the gap is clear."""
-        return tables.ranking_table(self.plan, self.figures_by_run, self._unblurred_figures)
+        return tables.ranking_table(self.plan, self.figures_by_run, self._unsmoothed_figures)
 
     @cached_property
     def weekly(self) -> pd.DataFrame:

@@ -45,10 +45,10 @@ def figures_by_run(plan: Plan, store: Store, stored_as: str = "figures") -> Figu
     return figures
 
 
-def comparison_table(plan: Plan, figures: Figures, unblurred: Figures, observed: pd.DataFrame) -> pd.DataFrame:
+def comparison_table(plan: Plan, figures: Figures, unsmoothed: Figures, observed: pd.DataFrame) -> pd.DataFrame:
     """Every figure by scenario and zone. `observed` holds the tracks' own, by zone and figure."""
-    values, unblurred_values = (np.stack(list(kind.values()), axis=-1) for kind in (figures, unblurred))
-    table = _summarised(plan, values, unblurred_values, zone=[*plan.zones.names, OCEAN], figure=figures).reset_index()
+    values, unsmoothed_values = (np.stack(list(kind.values()), axis=-1) for kind in (figures, unsmoothed))
+    table = _summarised(plan, values, unsmoothed_values, zone=[*plan.zones.names, OCEAN], figure=figures).reset_index()
     # An empty row stays only for a zone's own figure, such as the arrival date in a zone that nobody reaches.
     has_value = table["estimate"].notna()
     is_ocean = table["zone"] == OCEAN
@@ -62,13 +62,13 @@ def comparison_table(plan: Plan, figures: Figures, unblurred: Figures, observed:
     return table
 
 
-def ranking_table(plan: Plan, figures: Figures, unblurred: Figures) -> pd.DataFrame:
+def ranking_table(plan: Plan, figures: Figures, unsmoothed: Figures) -> pd.DataFrame:
     """Each scenario's zones in order."""
-    values, unblurred_values = (kind[plan.study.rank_by][:, :, :-1] for kind in (figures, unblurred))
-    table = _summarised(plan, values, unblurred_values, zone=plan.zones.names)
+    values, unsmoothed_values = (kind[plan.study.rank_by][:, :, :-1] for kind in (figures, unsmoothed))
+    table = _summarised(plan, values, unsmoothed_values, zone=plan.zones.names)
     table = table[["estimate", "low", "high", "monte_carlo_error"]].assign(chance_first=np.nan, behind_first=pd.NA)
     if plan.resampled and len(plan.zones):
-        drawn = np.concatenate([values[plan.steady :], unblurred_values[plan.steady :]])
+        drawn = np.concatenate([values[plan.steady :], unsmoothed_values[plan.steady :]])
         is_first = drawn == drawn.max(axis=2, keepdims=True)
         shared_first = is_first / np.maximum(is_first.sum(axis=2, keepdims=True), 1)
         table["chance_first"] = shared_first.mean(axis=0).ravel()
@@ -121,15 +121,15 @@ def _by_pair(plan: Plan, values: np.ndarray, pairs: list[tuple[str, str]], colum
 
 
 def _summarised(
-    plan: Plan, values: np.ndarray, unblurred: np.ndarray | None = None, **labels: Iterable[object]
+    plan: Plan, values: np.ndarray, unsmoothed: np.ndarray | None = None, **labels: Iterable[object]
 ) -> pd.DataFrame:
     """A table from values by (run, scenario, ...), whose further axes are named by `labels`.
 
-    Intervals also span those of any `unblurred` values. Differences do not: without the blur, habitat moves no grounds.
+    Intervals also span those of any `unsmoothed` values. Differences do not: habitat cannot move such grounds.
     """
     unpaired = _estimates(plan, values)
-    if unblurred is not None:
-        other = _estimates(plan, unblurred)
+    if unsmoothed is not None:
+        other = _estimates(plan, unsmoothed)
         unpaired |= {"low": np.fmin(unpaired["low"], other["low"]), "high": np.fmax(unpaired["high"], other["high"])}
     paired = _estimates(plan, values - values[:, :1])
     columns = (
