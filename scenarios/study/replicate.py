@@ -21,6 +21,7 @@ from haulout.simulator.population.running import run_seals
 from haulout.simulator.results.visits import ColonyRun, zone_figures
 
 WEEK = 7  # days
+UNSMOOTHED_STREAM = 2  # It keeps these random numbers apart from those that draw the animals.
 UNSMOOTHED_SEALS = 500  # Unsmoothed, trips vary so little that more would add nothing.
 
 
@@ -56,10 +57,16 @@ def run_colonies(
     for colony, planned in scenario.simulators.items():
         simulator = planned.with_fit(model)
         if not smoothed:
-            simulator = simulator.unsmoothed(np.random.default_rng([study.seed, number - plan.steady, 2]))
+            simulator = simulator.unsmoothed(_blurring(plan, scenario, number))
         run = run_seals(simulator, seals, study.seed, stream=f"{stream} {colony}", tracks=tracks, threads=1)
         runs[colony] = ColonyRun(simulator, run, weight=scenario.sizes[colony] / seals)
     return runs
+
+
+def _blurring(plan: Plan, scenario: ScenarioPlan, number: int) -> np.random.Generator | None:
+    """What blurs each trip once in an unsmoothed run. Half of the runs have nothing, unless habitat must move trips."""
+    rng = np.random.default_rng([plan.study.seed, number - plan.steady, UNSMOOTHED_STREAM])
+    return rng if rng.random() < 0.5 or scenario.stated.layers else None
 
 
 def _summary(plan: Plan, scenario: ScenarioPlan, colonies: dict[str, ColonyRun], *, steady: bool) -> Columns:

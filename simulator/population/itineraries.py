@@ -66,11 +66,11 @@ class Itineraries:
         candidates = Candidates(grounds.itineraries, draws, surroundings, grounds.longest_km, speed, turns)
         return cls(model, candidates, surroundings.ocean.landings(grounds.landing_km), departures.season)
 
-    def unsmoothed(self, grounds: Grounds, rng: np.random.Generator) -> "Itineraries":
-        """With one candidate for each trip. By a coin's toss, all are unblurred or each has one draw of the blur."""
+    def unsmoothed(self, grounds: Grounds, rng: np.random.Generator | None) -> "Itineraries":
+        """With just one candidate for each trip: one that is drawn with `rng`, or else the trip's own grounds."""
         trips = np.arange(len(self.model.trips))
         draws = np.zeros(len(trips))
-        if rng.random() < 0.5:
+        if rng:
             chosen = self._choose(grounds, trips, np.full(len(trips), self.season[0]), rng.random(len(trips)))
             draws = self.candidates.draws[trips, chosen]
         return replace(self, candidates=replace(self.candidates, draws=draws[:, None]), _mismatches={})

@@ -73,7 +73,7 @@ class Simulator:
             itineraries = _itineraries(departures, self.ocean, self.area)
         return replace(self, model=model, departures=departures, movement=movement, itineraries=itineraries)
 
-    def unsmoothed(self, rng: np.random.Generator) -> "Simulator":
+    def unsmoothed(self, rng: np.random.Generator | None) -> "Simulator":
         """One in which all the seals that take after a tagged trip go to the same grounds, as one animal would."""
         if not (self.itineraries and self.model.grounds):
             return self

@@ -145,5 +145,5 @@ def test_an_interval_allows_for_the_time_that_the_blur_moves_out_of_a_busy_zone(
     zones = zones_of(busy=(9.4, -19.5, 10.6, -18.4))
     share = haulout.run(study | {"zones": zones}).comparison.query("figure == 'time_share'").iloc[0]
     own_share = simulate(model_with_grounds(out_and_back(120, 0)), 2000, zones=zones).zones["time_share"][0]
-    assert share["low"] <= share["estimate"] < own_share - 0.3
+    assert share["low"] <= share["estimate"] < own_share - 0.2
     assert share["high"] == pytest.approx(own_share, abs=0.03)

@@ -94,6 +94,19 @@ def test_a_seal_finds_grounds_inside_a_bay_that_faces_away():
     assert not simulation.simulator.ocean.on_land(simulation.tracks["lon"], simulation.tracks["lat"]).any()
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_seals_get_through_any_archipelago_and_home(seed):
+    rng = np.random.default_rng(seed)
+    centres = rng.uniform(70, 260, 25) * np.exp(2j * np.pi * rng.random(25))
+    corners = [centre + rng.uniform(5, 40, 7) * np.exp(2j * np.pi * np.arange(7) / 7) for centre in centres]
+    land = pd.concat(map(around, corners))
+    routes = [[(200, start, 5, "outbound"), *out_and_back(220, start + 70)[1:]] for start in range(0, 360, 45)]
+    simulation = simulate(model_with_grounds(*routes, land=land, blur=(15, 0.1)), 300, tracks=300, cell_km=7)
+    assert (simulation.trips["outcome"] == "returned").all()
+    assert simulation.trips["duration_days"].median() < 1.15 * 20.5
+    assert not simulation.simulator.ocean.on_land(simulation.tracks["lon"], simulation.tracks["lat"]).any()
+
+
 def test_grounds_on_land_move_to_the_shore():
     shore = around([120 - 400j, 120 + 400j, 500 + 400j, 500 - 400j])
     tracks = simulate(model_with_grounds(out_and_back(150, 0), land=shore), 100, tracks=100).tracks
