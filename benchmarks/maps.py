@@ -44,7 +44,7 @@ def scored(name, real_set):
 if __name__ == "__main__":
     wanted = sys.argv[1] if sys.argv[1:] else ""  # Only the sets whose names hold this.
     show(*HEADINGS)
-    show(*["---"] * len(HEADINGS))
+    print("|---" * len(HEADINGS) + "|")
     rows = pd.DataFrame([scored(name, real_set) for name, real_set in TWELVE_SETS.items() if wanted in name])
     if len(rows) == len(TWELVE_SETS):
         show("Mean", "", *(f"{rows[column].mean():+.3f}" for column in ("gain", "adaptive", "michelot")), *[""] * 4)

@@ -24,6 +24,7 @@ SLIDES = np.array(
     ]
 )
 ATTEMPTS = DRAWS + len(SLIDES)
+ASHORE_SHARE = 1e-9  # of a step onto land that is taken: next to none, so that the last position is at sea
 
 
 @inlined
@@ -119,4 +120,7 @@ def _share_allowed(area: StudyArea, seal: Lane, ends_trip: int) -> float:
     if met == HOME:
         seal["outcome"] = RETURNED
         return share if first_touch(surface, x, y, dx, dy, LAND)[0] else 1.0
+    if met and may_land(seal) and first_touch(surface, x, y, dx, dy, HOME) == (HOME, share):
+        seal["outcome"] = RETURNED  # It has met the colony's own shore, where that has no waters of its own.
+        return ASHORE_SHARE
     return 0.0 if met else 1.0

@@ -144,3 +144,9 @@ def test_a_mesa_rule_sends_a_seal_home_from_its_grounds(day):
     trips = model.results().trips
     assert (trips["outcome"] == "returned").all()
     assert trips["duration_days"].median() == pytest.approx(day + min(day, 3), abs=0.6)
+
+
+def test_a_seal_that_meets_the_colonys_shore_beside_its_waters_is_home(shared):
+    tracks = shared / "data/tracks/aleutian_wildlife_computers.csv"
+    fit = haulout.fit(tracks, (173.24, 52.84), starts=4, bootstrap=0)
+    assert (haulout.simulate(fit, 20_000).trips["outcome"] == "returned").all()
