@@ -106,6 +106,8 @@ def transform(term: np.void, value: float) -> float:
     if function == PLAIN:
         return value
     if function == NEAR:
+        if value > NEAR_CUTOFF * term["scale"]:  # as it mostly is
+            return 0.0
         return max(exp(-max(value, 0.0) / term["scale"]) - math.exp(-NEAR_CUTOFF), 0.0)
     if function == LOG:
         return math.log(max(value + term["scale"], 0.0))

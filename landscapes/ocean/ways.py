@@ -13,7 +13,6 @@ from haulout.landscapes.ocean.surface import LAND, ROOM
 from haulout.support.compiling import compiled, inlined, outlined
 
 BAY_CELLS = 2  # Water this many map cells from a node is beside it.
-SHORE_STRIDE = 0.7  # in fine cells: how far a line of sight advances beside land
 
 
 @compiled
@@ -63,7 +62,7 @@ def in_sight(passages: Passages, x: float, y: float, to_x: float, to_y: float) -
         cell = surface[int(y + north * along), column if 0 <= column < width else column % width]
         if cell & LAND:
             return False
-        along += max(cell // ROOM - 1.0, SHORE_STRIDE)
+        along += max(cell // ROOM, 1)
     return True
 
 

@@ -14,8 +14,9 @@ from haulout.support.compiling import inlined, outlined, pasted
 MOST_DIRECTNESS = 0.99  # The mean cosine between a step and the way to the ground. To go faster, it takes longer steps.
 HURRY = 1.5  # A seal that is late for a ground goes up to this many times its pace.
 LOOK_SHARE = 0.8  # Going round land, a seal looks again after this share of the way to its aim, and cuts the corner.
-NEAR_CELLS = 1.5  # The ways by sea are too coarse to help with a ground that is within this many map cells.
+NEAR_CELLS = 2  # The ways by sea are too coarse to help with a ground that is within this many map cells.
 LEAST_KM = 1e-9  # This avoids dividing by zero at the ground itself.
+LEAST_SINE = LEAST_KM / RADIUS_KM
 
 
 @inlined
@@ -38,7 +39,7 @@ def may_land(seal: Lane) -> bool:
 @inlined
 def must_look(seal: Lane) -> bool:
     """A seal looks for its way when it has met a coast, and otherwise only when its last look told it to."""
-    return seal["steps"] >= seal["next_look"] or seal["blocked"] > 0
+    return (seal["steps"] >= seal["next_look"]) | (seal["blocked"] > 0)
 
 
 @pasted
@@ -83,9 +84,10 @@ def pull_to_ground(seal: Lane) -> None:
     """
     east, north, aim_km = _aim_vector(seal)
     way_km = aim_km + seal["beyond_km"]
-    needed_km = min(way_km / max(steps_left(seal), 1.0), HURRY * seal["pace_km"]) + LEAST_KM
-    is_late_home = (seal["ending"] == HOMEWARD) & is_due(seal)
-    needed_km = seal["pace_km"] / (1 + seal["blocked"]) if is_late_home else needed_km  # It slows to get out of inlets.
+    is_late_home = (seal["ending"] == HOMEWARD) & is_due(seal)  # It then keeps its pace, but slows in inlets.
+    km = seal["pace_km"] if is_late_home else way_km
+    steps = 1.0 + seal["blocked"] if is_late_home else max(steps_left(seal), 1.0)
+    needed_km = min(km / steps, HURRY * seal["pace_km"]) + LEAST_KM
     goes_straight = (seal["travels"] != 0) | (needed_km > MOST_DIRECTNESS * seal["mean_km"])
     seal["drawn_mean_km"] = needed_km / MOST_DIRECTNESS if goes_straight else seal["mean_km"]
     seal["longest_km"] = way_km if goes_straight else math.inf
@@ -95,22 +97,21 @@ def pull_to_ground(seal: Lane) -> None:
 
     directness = needed_km / seal["drawn_mean_km"]
     freedom = 1 - directness * directness  # Its own pulls fade too, or persistence could make it circle its aim.
-    concentration = directness * (1 + freedom) / freedom  # of the von Mises with that mean cosine, to within 7%
-    seal["pull_east"] = freedom * seal["pull_east"] + concentration * east
-    seal["pull_north"] = freedom * seal["pull_north"] + concentration * north
+    # This gives the pull the concentration of a von Mises whose mean cosine is the directness, to within 7%.
+    scale = directness * (1 + freedom) / (freedom * math.sqrt(east * east + north * north + LEAST_SINE**2))
+    seal["pull_east"] = freedom * seal["pull_east"] + scale * east
+    seal["pull_north"] = freedom * seal["pull_north"] + scale * north
 
 
 @inlined
 def _aim_vector(seal: Lane) -> tuple[float, float, float]:
-    """The direction of the aim as (east, north), and the length of the chord to it in km."""
+    """The way to the aim as (east, north), of any length, and the length of the chord to it in km."""
     sin_gap = seal["aim_sin_gap"] * seal["cos_gap"] - seal["aim_cos_gap"] * seal["sin_gap"]
     cos_gap = seal["aim_cos_gap"] * seal["cos_gap"] + seal["aim_sin_gap"] * seal["sin_gap"]
     east, north, up = towards(
         seal["sin_lat"], seal["cos_lat"], sin_gap, cos_gap, seal["aim_sin_lat"], seal["aim_cos_lat"]
     )
-    squared = east * east + north * north
-    scale = 1 / math.sqrt(squared + (LEAST_KM / RADIUS_KM) ** 2)
-    return east * scale, north * scale, RADIUS_KM * math.sqrt(squared + (1 - up) * (1 - up))
+    return east, north, RADIUS_KM * math.sqrt(east * east + north * north + (1 - up) * (1 - up))
 
 
 @inlined

@@ -66,6 +66,7 @@ EMPTY = -1
 _WORD = 8  # bytes in every field
 _SEAL_WORDS = SEAL.itemsize // _WORD
 _NAMES, _FORMATS = zip(*LANE_FIELDS, strict=True)
+_WORDS_WITHOUT_GROUNDS = _NAMES.index("leg")
 _LAYOUT: Any = {"names": _NAMES, "formats": _FORMATS, "offsets": _WORD * LANES * np.arange(len(_NAMES))}
 _LANE = from_dtype(np.dtype(_LAYOUT, align=True))
 
@@ -98,13 +99,13 @@ def lane(typing: object, lanes: object, index: object) -> object:
 
 
 @inlined
-def load(lanes: np.ndarray, index: int, words: np.ndarray) -> None:
+def load(lanes: np.ndarray, index: int, words: np.ndarray, has_grounds: bool) -> None:
     """Copy a seal, seen as 64-bit words, into a lane."""
-    for field in range(_SEAL_WORDS):
+    for field in range(_SEAL_WORDS if has_grounds else _WORDS_WITHOUT_GROUNDS):
         lanes[field * LANES + index] = words[field]
 
 
 @inlined
-def store(lanes: np.ndarray, index: int, words: np.ndarray) -> None:
-    for field in range(_SEAL_WORDS):
+def store(lanes: np.ndarray, index: int, words: np.ndarray, has_grounds: bool) -> None:
+    for field in range(_SEAL_WORDS if has_grounds else _WORDS_WITHOUT_GROUNDS):
         words[field] = lanes[field * LANES + index]

@@ -33,7 +33,7 @@ def fill_lanes(
         while seal["row"] == EMPTY or _has_stopped(seal, until):
             if seal["row"] != EMPTY:
                 settle_zones(movement, area, seals, tallies, seal)
-                store(lanes, k, seals.words[seal["row"]])
+                store(lanes, k, seals.words[seal["row"]], movement.has_grounds)
                 seal["row"] = EMPTY
                 seal["switch_bound"] = 0  # An empty lane neither switches nor reads.
                 seal["reads_terms"] = 0
@@ -42,7 +42,7 @@ def fill_lanes(
                 first += 1
             if first == stop:
                 break
-            load(lanes, k, seals.words[first])
+            load(lanes, k, seals.words[first], movement.has_grounds)
             seal["row"] = first
             first += 1
             take_on_state(movement, seals, seal)

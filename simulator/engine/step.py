@@ -54,7 +54,7 @@ def advance(
             seal = lane(lanes, k)
             if may_switch(seal):
                 switch(movement, area, seals, tallies, seal)
-            if movement.has_grounds and seal["row"] != EMPTY and must_look(seal):
+            if movement.has_grounds and must_look(seal) and seal["row"] != EMPTY:
                 look_ahead(movement, area, seals, seal)
             if seal["reads_terms"]:
                 read_terms(movement, area, seals, tallies, seal)
