@@ -21,7 +21,7 @@ LEAST_SINE = LEAST_KM / RADIUS_KM
 
 @inlined
 def steps_left(seal: Lane) -> float:
-    """Of its leg, to the nearest step: none are left once this is below a half."""
+    """Of its leg. The leg ends at the nearest whole step."""
     return seal["due"] - seal["steps"]
 
 
@@ -91,9 +91,8 @@ def pull_to_ground(seal: Lane) -> None:
     goes_straight = (seal["travels"] != 0) | (needed_km > MOST_DIRECTNESS * seal["mean_km"])
     seal["drawn_mean_km"] = needed_km / MOST_DIRECTNESS if goes_straight else seal["mean_km"]
     seal["longest_km"] = way_km if goes_straight else math.inf
-    seal["shortest_km"] = (
-        needed_km if may_land(seal) & (steps_left(seal) > 0.5) else 0.0
-    )  # Falling short would cost a whole step.
+    is_last_step = may_land(seal) & (steps_left(seal) > 0.5)
+    seal["shortest_km"] = needed_km if is_last_step else 0.0  # Falling short would cost a whole step.
 
     directness = needed_km / seal["drawn_mean_km"]
     freedom = 1 - directness * directness  # Its own pulls fade too, or persistence could make it circle its aim.
@@ -165,9 +164,8 @@ def _way_by_sea(area: StudyArea, x: float, y: float, to_x: float, to_y: float) -
     nodes = passages.nodes
     near_lon, near_lat = _radians(area, nodes[near]["x"] / finer, nodes[near]["y"] / finer)
     far_lon, far_lat = _radians(area, nodes[far]["x"] / finer, nodes[far]["y"] / finer)
-    cosine = math.sin(near_lat) * math.sin(far_lat) + math.cos(near_lat) * math.cos(far_lat) * math.cos(
-        far_lon - near_lon
-    )
+    gap = far_lon - near_lon
+    cosine = math.sin(near_lat) * math.sin(far_lat) + math.cos(near_lat) * math.cos(far_lat) * math.cos(gap)
     crossing_km = RADIUS_KM * math.acos(min(cosine, 1.0))
     return nodes[aim]["x"] / finer, nodes[aim]["y"] / finer, branches_km + crossing_km
 
