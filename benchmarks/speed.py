@@ -20,7 +20,8 @@ from haulout.inference.preparation.filter.filtering import Walk
 from haulout.inference.preparation.screening.cleaning import clean
 from haulout.inference.reading.fixes import read_fixes
 from haulout.options.groups import PopulationOptions, ReadingOptions
-from haulout.scenarios.study import models, replicate
+from haulout.scenarios.study import models
+from haulout.scenarios.study.runs import replicate
 from haulout.simulator.population.building import make_simulator
 from haulout.simulator.population.running import run_seals
 from haulout.support.times import days_since_1970

@@ -6,6 +6,7 @@ from pathlib import Path
 from haulout.inference.classifiers.classifying import Classified, classify_tracks
 from haulout.inference.fitting.fit import Fit, fit_tracks
 from haulout.inference.preparation.preparing import Prepared, prepare_tracks
+from haulout.inference.reading.colony_files import stated_colonies
 from haulout.landscapes.rasters.layers import Layer
 from haulout.options.commands import (
     ClassifyOptions,
@@ -22,9 +23,9 @@ from haulout.scenarios.output.folder import Folder
 from haulout.scenarios.output.summary import Provenance
 from haulout.scenarios.study.results.study_results import StudyResults, run_study
 from haulout.scenarios.study.study_file import Study
-from haulout.scenarios.validation.held_out import validate_tracks
+from haulout.scenarios.validation.validating import validate_tracks
 from haulout.scenarios.validation.validation import Validation
-from haulout.simulator.population.building import make_simulator
+from haulout.simulator.population.building import make_simulators
 from haulout.simulator.results.simulation import Simulation
 from haulout.support.findings import Result
 
@@ -35,7 +36,7 @@ KEPT_RUNS = ".replicates"  # inside a study's output folder
 def prepare(options: PrepareOptions) -> Prepared:
     """Turn raw tag data into regular foraging trips. See docs/input.md."""
     folder = _folder(options, "prepare", "tracks.csv", "trips.csv", "audit.csv")
-    prepared = prepare_tracks(options.tracks, options.colony, options)
+    prepared = prepare_tracks(options.tracks, stated_colonies(options), options)
     _save(prepared, folder, vars(options))
     return prepared
 
@@ -63,15 +64,15 @@ def simulate(options: SimulateOptions) -> Simulation:
     """Simulate a population from a fitted model. See docs/simulation.md."""
     tables = ("trips.csv", "visits.csv", "zones.csv", "timing.csv")
     folder = _folder(options, "simulate", "utilisation.nc", "tracks.nc", "areas.gpkg", *tables)
-    simulator = make_simulator(options.model, options)
-    simulation = Simulation.of(simulator, options.seals, options.seed, tracks=options.tracks, threads=options.threads)
-    _save(simulation, folder, vars(options), simulator.model.layers.values())
+    simulators = make_simulators(options.model, stated_colonies(options), options)
+    simulation = Simulation.of(simulators, options.seals, options.seed, tracks=options.tracks, threads=options.threads)
+    _save(simulation, folder, vars(options), simulation.model.layers.values())
     return simulation
 
 
 @takes(ValidateOptions)
 def validate(options: ValidateOptions) -> Validation:
-    """Score a model's maps on animals left out of its fit, beside simpler maps. See docs/validation.md."""
+    """Score a model's maps on animals or colonies that it never saw, beside simpler maps. See docs/validation.md."""
     folder = _folder(options, "validate", "scores.csv", "animals.csv")
     validation = validate_tracks(options)
     _save(validation, folder, vars(options), map(Layer.of, (options.layers or {}).values()))

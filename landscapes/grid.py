@@ -103,9 +103,23 @@ class Grid:
         """The same extent with each cell cut into factor × factor."""
         return replace(self, dlon=self.dlon / factor, dlat=self.dlat / factor, nx=self.nx * factor, ny=self.ny * factor)
 
+    def coarsened(self, factor: int) -> "Grid":
+        """With cells joined into blocks of factor × factor. The last blocks may reach beyond this grid."""
+        nx, ny = math.ceil(self.nx / factor), math.ceil(self.ny / factor)
+        return replace(self, dlon=self.dlon * factor, dlat=self.dlat * factor, nx=nx, ny=ny)
+
+    def blocks(self, cells: np.ndarray, factor: int) -> np.ndarray:
+        """The cell of the `coarsened` grid that holds each of some cells."""
+        rows, columns = np.divmod(cells, self.nx)
+        return rows // factor * math.ceil(self.nx / factor) + columns // factor
+
     def in_cells(self, lon: np.ndarray, lat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Points as numbers of cells east and north of the grid's corner."""
         return (np.asarray(lon) - self.west) % 360 / self.dlon, (np.asarray(lat) - self.south) / self.dlat
+
+    def positions(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The longitudes and latitudes of points that are given `in_cells`."""
+        return self.west + x * self.dlon, self.south + y * self.dlat
 
     def cells(self, lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
         """The flat index of the cell that holds each point, or -1 outside the grid."""

@@ -10,6 +10,7 @@ import numpy as np
 
 from haulout.support.compiling import inlined
 
+LonLat: TypeAlias = tuple[float, float]
 Numbers: TypeAlias = float | np.ndarray
 Alike = TypeVar("Alike", float, np.ndarray)  # numbers for numbers, and arrays for arrays
 
@@ -99,14 +100,17 @@ def lon_lat(vectors: np.ndarray) -> tuple[Any, Any]:
 
 def nearest_km(targets: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Distance from each point to the nearest target, both as unit vectors. Half the globe if there is none."""
+    return nearest(targets, points)[0] if len(targets) else np.full(points.shape[:-1], np.pi * RADIUS_KM)
+
+
+def nearest(targets: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each point, the distance to the nearest target and that target's number. Both are unit vectors."""
     from scipy.spatial import KDTree
 
-    if not len(targets):
-        return np.full(points.shape[:-1], np.pi * RADIUS_KM)
     # The tree is used once, so these settings make it quick to build.
     tree = KDTree(targets, leafsize=32, compact_nodes=False, balanced_tree=False)
-    chord = tree.query(points, workers=-1)[0]
-    return 2 * RADIUS_KM * np.arcsin(np.minimum(chord / 2, 1))
+    chord, numbers = tree.query(points, workers=-1)
+    return 2 * RADIUS_KM * np.arcsin(np.minimum(chord / 2, 1)), numbers
 
 
 def _angles(x: np.ndarray, y: np.ndarray, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

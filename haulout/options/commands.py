@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from haulout.errors import HauloutError
 from haulout.options.declaring import About, Options
 from haulout.options.groups import (
+    COLONY,
+    ColonyOptions,
     EnvironmentOptions,
     OutOption,
     PopulationOptions,
@@ -14,10 +16,11 @@ from haulout.options.groups import (
     SeedOption,
     StepOption,
     ThreadsOption,
+    UntaggedOptions,
     YearOption,
     ZoneOptions,
 )
-from haulout.options.sources import File, ModelSource, Position, SpecSource, TrackSource
+from haulout.options.sources import File, ModelSource, Positions, SpecSource, TrackSource
 
 if TYPE_CHECKING:
     from haulout.support.settings import Table
@@ -52,13 +55,10 @@ class TracksArgument(Options):
 
 
 @dataclass(frozen=True)
-class PrepareOptions(PreparingOptions, OutOption, TracksArgument):
+class PrepareOptions(PreparingOptions, ColonyOptions, OutOption, TracksArgument):
     """Turn raw tag files into regular foraging trips."""
 
-    colony: Annotated[
-        "Position | None",
-        About("The colony's longitude and latitude. Proposed from the data if not given.", "LON,LAT"),
-    ] = None
+    colony: Annotated["Positions | None", COLONY] = None  # Here it may also be given by position.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,6 +82,7 @@ class FitOptions(ThreadsOption, SeedOption, EnvironmentOptions, PrepareOptions):
             raise HauloutError("No model was given.")
         for_positions = [
             self.colony,
+            self.colonies,
             self.land,
             self.layers or None,
             *PreparingOptions.within(self).as_table().values(),
@@ -160,10 +161,14 @@ class SealModelOptions(PopulationOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ValidateOptions(ThreadsOption, SeedOption, YearOption, ZoneOptions, EnvironmentOptions, PrepareOptions):
-    """Score a model's maps on animals left out of its fit."""
+class ValidateOptions(
+    ThreadsOption, SeedOption, UntaggedOptions, YearOption, ZoneOptions, EnvironmentOptions, PrepareOptions
+):
+    """Score a model's maps on animals or colonies that it never saw."""
 
-    model: Annotated["SpecSource", About(MODELS, "NAME_OR_FILE")] = "default"
+    model: Annotated[
+        "SpecSource | ModelSource", About(f"{MODELS} A model.json is scored as it stands.", "NAME_OR_FILE")
+    ] = "default"
     seals: Annotated[
         int | None,
         About(
@@ -197,6 +202,10 @@ class DemoOptions(ThreadsOption):
     )
     _: KW_ONLY
     example: Annotated[
-        Literal["ranking", "ice", "closure"],
-        About("ranking (three candidate areas), ice (an ice retreat) or closure (a sweep of closures).", "NAME"),
+        Literal["ranking", "ice", "closure", "colonies"],
+        About(
+            "ranking (three candidate areas), ice (an ice retreat), closure (a sweep of closures) or colonies (ten "
+            "colonies, three of them tagged).",
+            "NAME",
+        ),
     ] = "ranking"

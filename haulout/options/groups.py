@@ -7,11 +7,19 @@ from typing import Annotated, Literal
 
 from haulout.errors import HauloutError
 from haulout.options.declaring import About, Options
-from haulout.options.sources import CrsSource, Date, Duration, File, LandSource, VectorSource
+from haulout.options.sources import CrsSource, Date, Duration, File, LandSource, Positions, TableSource, VectorSource
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
 FIRST_YEAR = 1900
 LAST_YEAR = 2200
+FITTED = "fitted"
+MOST_SIZE_POWER = 1
+MOST_SEGREGATION = 4
+COLONY = About(
+    "A colony's longitude and latitude, after any name. Those of the tracks or the model if none is given.",
+    "[NAME=]LON,LAT",
+    repeatable=True,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,6 +85,35 @@ class PreparingOptions(ReadingOptions, StepOption):
     shortest_trip: Annotated[
         "Duration | None", About("The shortest trip to keep, such as 2h. Chosen from the data if not given.", "TIME")
     ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ColonyOptions(Options):
+    """Where the animals live."""
+
+    colony: Annotated["Positions | None", COLONY] = None
+    colonies: Annotated[
+        "TableSource | None", About("A table of colonies, with name, lon, lat and perhaps size.", "FILE")
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class UntaggedOptions(Options):
+    """Two effects on the colonies that have no tags. Each is off at 0."""
+
+    size_power: Annotated[
+        "float | Literal['fitted']",
+        About("Range grows with colony size to this power: 0.5 for the square root, or fitted.", "POWER"),
+    ] = 0
+    segregation: Annotated[
+        "float | Literal['fitted']",
+        About("How strongly neighbours keep to their own waters: 1 to share the sea by crowding, or fitted.", "N"),
+    ] = 0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name, most in (("size_power", MOST_SIZE_POWER), ("segregation", MOST_SEGREGATION)):
+            object.__setattr__(self, name, _effect(name, getattr(self, name), most))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -159,7 +196,16 @@ class DepartureOptions(YearOption):
 
 
 @dataclass(frozen=True, kw_only=True)
-class PopulationOptions(ThreadsOption, SeedOption, DepartureOptions, MapOptions, EnvironmentOptions, ZoneOptions):
+class PopulationOptions(
+    ThreadsOption,
+    SeedOption,
+    UntaggedOptions,
+    DepartureOptions,
+    MapOptions,
+    EnvironmentOptions,
+    ZoneOptions,
+    ColonyOptions,
+):
     """What `simulate` and a Mesa model both take."""
 
     tracks: Annotated[int, About("How many seals' tracks to keep.", "N", least=0)] = 100
@@ -167,6 +213,15 @@ class PopulationOptions(ThreadsOption, SeedOption, DepartureOptions, MapOptions,
         float | None,
         About("The time limit of a trip. Five times the longest fitted if not given.", "DAYS", above=0, below=36_600),
     ] = None
+
+
+def _effect(name: str, value: object, most: float) -> float | str:
+    text = str(value).strip().lower()
+    if text == FITTED:
+        return FITTED
+    if not re.fullmatch(r"\d*\.?\d+", text) or float(text) > most:
+        raise HauloutError(f"{name} must be a number from 0 to {most}, or {FITTED}, not '{value}'.")
+    return float(text)
 
 
 def _in_utc(date: "Date | None") -> datetime.datetime | None:

@@ -19,6 +19,7 @@ File: TypeAlias = "str | Path"
 Duration: TypeAlias = "str | datetime.timedelta"
 Date: TypeAlias = "str | datetime.date"
 Position: TypeAlias = "str | tuple[float, float]"
+Positions: TypeAlias = "Position | list[Position] | dict[str, Position]"
 CrsSource: TypeAlias = "str | int | pyproj.CRS"
 
 TableSource: TypeAlias = "File | pandas.DataFrame"

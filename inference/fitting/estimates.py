@@ -12,7 +12,6 @@ from haulout.inference.model.coefficients import Coefficient
 from haulout.inference.model.parts.base import Quantity
 from haulout.landscapes.sphere import wrap_angle
 from haulout.support.findings import Finding
-from haulout.support.intervals import bootstrap_tail
 
 Z_95 = 1.959964
 CHI2_95 = 5.991  # with 2 degrees of freedom
@@ -85,10 +84,12 @@ def _unclear_turns(
 
 
 def natural_table(
-    design: Design, coefficients: np.ndarray, uncertainty: Uncertainty, refits: np.ndarray, animals: int
+    design: Design, coefficients: np.ndarray, uncertainty: Uncertainty, refits: np.ndarray, tail: float
 ) -> pd.DataFrame:
-    """Estimates in km, radians and the covariates' units, with 95% intervals from the curvature and from `refits`."""
-    tail = bootstrap_tail(0.95, animals)
+    """Estimates in km, radians and the covariates' units, with 95% intervals from the curvature and from `refits`.
+
+    The second kind leaves the share `tail` of them off each end.
+    """
     rows = {
         quantity.name: _estimate(quantity, design, coefficients, uncertainty, refits, tail)
         for part, state in design.layout.parts.by_state()

@@ -1,7 +1,9 @@
 """The value of every term at every real fix."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -43,21 +45,29 @@ class Features:
     findings: list[Finding] = field(default_factory=list)
 
 
+class ColonyRows(NamedTuple):
+    """The rows of the tracks that were made from one colony, and the environment round it."""
+
+    rows: np.ndarray
+    colony_lon: float
+    environment: Environment
+
+
 @dataclass(frozen=True)
 class Sampler:
-    """Tracks in their environment. `steps` and `tracks` share their rows, and `layers` names the fields."""
+    """Tracks round their colonies. `steps` and `tracks` share their rows, and `layers` names the fields."""
 
     steps: pd.DataFrame
     tracks: pd.DataFrame
     place: Place
     step_days: float
-    environment: Environment
+    colonies: list[ColonyRows]
     layers: list[str]
 
     def features(self, spec: Spec) -> Features:
         """Evaluate a model's terms."""
         features = Features()
-        poses = self._poses()
+        poses = [self._poses(colony) for colony in self.colonies]
         for term in spec.covariates:
             columns = self._covariate(term, poses, features.findings)
             features.expansions[term.name] = list(columns)
@@ -66,10 +76,10 @@ class Sampler:
             features.directions[term] = self._direction(term, poses, features.findings)
         return features
 
-    def _poses(self) -> np.ndarray:
-        steps = self.steps
+    def _poses(self, colony: ColonyRows) -> np.ndarray:
+        steps = self.steps.iloc[colony.rows]
         poses = np.zeros(len(steps), POSE_FIELDS)
-        set_position(poses, self.place.lon, self.environment.west, steps["lon"], steps["lat"])
+        set_position(poses, colony.colony_lon, colony.environment.west, steps["lon"], steps["lat"])
         set_course(poses, steps["heading"], steps["bearing"])
         poses["reach_km"] = steps["reach_km"]
         poses["time"] = steps["day"]
@@ -77,10 +87,10 @@ class Sampler:
         poses["departure_day"] = self.place.day_of_season(poses["time"] - poses["days_at_sea"])
         return poses
 
-    def _covariate(self, term: Term, poses: np.ndarray, findings: list[Finding]) -> dict[Term, np.ndarray]:
+    def _covariate(self, term: Term, poses: list[np.ndarray], findings: list[Finding]) -> dict[Term, np.ndarray]:
         expanded = term.expand()
         records = evaluation.covariate_records(expanded, self.layers, self.place.travel_step_km, self.step_days)
-        values = np.full((len(expanded), len(poses)), np.nan)
+        values = np.full((len(expanded), len(self.steps)), np.nan)
         if term.is_track_column(self.layers):
             column = self._track_column(term.subject, findings)
             values[0] = numbers(column)
@@ -90,7 +100,7 @@ class Sampler:
             raise HauloutError(f"'{term.name}': only a column of the tracks can be a category.")
         elif term.subject in self.tracks and "time" in self.tracks:  # A table of steps gives such terms as columns.
             findings.append(ColumnHidden(term.subject))
-        _measure(records, poses, self.environment, values)
+        self._evaluate(_measure, records, poses, values)
         if records["kind"][0] == evaluation.LAYER:
             findings += self._gaps(term, np.isnan(values[0]), is_direction=False)
         if np.isinf(values).any():
@@ -106,10 +116,10 @@ class Sampler:
             findings.append(ColumnGaps(name, empty))
         return self._filled(self.tracks[name], self.steps["animal_id"], name)
 
-    def _direction(self, term: Term, poses: np.ndarray, findings: list[Finding]) -> np.ndarray:
+    def _direction(self, term: Term, poses: list[np.ndarray], findings: list[Finding]) -> np.ndarray:
         records = evaluation.direction_records([term], self.layers)
-        pull = np.empty((2, len(poses)))
-        _pull(records, poses, self.environment, pull)
+        pull = np.empty((2, len(self.steps)))
+        self._evaluate(_pull, records, poses, pull)
         east, north = pull
         if records["kind"][0] == evaluation.LAYER:
             findings += self._gaps(term, np.isnan(east) | np.isnan(north), is_direction=True)
@@ -117,6 +127,15 @@ class Sampler:
         along = east * np.sin(taken) + north * np.cos(taken)
         across = east * np.cos(taken) - north * np.sin(taken)
         return np.nan_to_num([along, across])
+
+    def _evaluate(
+        self, function: Callable[..., None], terms: np.ndarray, poses: list[np.ndarray], values: np.ndarray
+    ) -> None:
+        """Fill in values by (term or component, row), colony by colony."""
+        for colony, own_poses in zip(self.colonies, poses, strict=True):
+            own_values = values.take(colony.rows, axis=1)
+            function(terms, own_poses, colony.environment, own_values)
+            values[:, colony.rows] = own_values
 
     def _gaps(self, term: Term, empty: np.ndarray, *, is_direction: bool) -> list[Finding]:
         """Refuse a layer that misses much of the tracks, and say so if it misses a little."""

@@ -10,8 +10,7 @@ from scipy import special
 from haulout.errors import HauloutError
 from haulout.inference.fitting.estimates import Uncertainty, natural_table
 from haulout.inference.fitting.findings import Convergence, Fitted, ModelsCompared, NoBootstrap, StatesOutOfOrder
-from haulout.inference.fitting.grounds.choosing import Chooser
-from haulout.inference.fitting.grounds.fitting import with_grounds
+from haulout.inference.fitting.grounds.fitting import HabitatFit, with_grounds
 from haulout.inference.fitting.likelihood import Likelihood
 from haulout.inference.fitting.optimise import Optimum
 from haulout.inference.fitting.problem import Problem
@@ -21,8 +20,10 @@ from haulout.inference.model.fitted import FEWEST_ANIMALS, Model
 from haulout.inference.model.spec import Spec
 from haulout.inference.preparation.preparing import Prepared, prepare_tracks
 from haulout.inference.preparation.stored import TRACK_COLUMNS
+from haulout.inference.reading.colony_files import stated_colonies
 from haulout.options.commands import FitOptions
 from haulout.support.findings import Finding, Result, Summary, sentences
+from haulout.support.intervals import bootstrap_tail
 from haulout.support.settings import listed
 from haulout.support.threads import in_threads
 
@@ -40,8 +41,8 @@ class Fit(Result):
         What `simulate` needs.
     prepared
         The trips that were fitted; None for a table of steps.
-    chooser
-        What chose the blur and the habitat of any grounds.
+    habitat_fit
+        What refits the habitat of any grounds.
     comparison
         If several models were fitted, their AIC.
     """
@@ -51,12 +52,12 @@ class Fit(Result):
     prepared: Prepared | None
     optimum: Optimum
     convergence: Convergence
-    chooser: Chooser | None = None
+    habitat_fit: HabitatFit | None = None
     comparison: pd.DataFrame | None = None
 
     @property
     def resampler(self) -> Resampler:
-        return Resampler(self.problem, self.model, self.chooser)
+        return Resampler(self.problem, self.model, self.habitat_fit)
 
     @cached_property
     def _likelihood(self) -> Likelihood:
@@ -85,8 +86,8 @@ class Fit(Result):
     def estimates(self) -> pd.DataFrame:
         """Estimates on natural scales. Mean steps are at the covariates' means."""
         refits = np.array([list(refit.coefficients.values()) for refit in self.model.bootstrap])
-        animals = len(self.problem.animal_rows)
-        return natural_table(self.problem.design, self.optimum.coefficients, self.uncertainty, refits, animals)
+        tail = bootstrap_tail(0.95, len(self.problem.animal_rows), self.problem.animal_colonies.max() + 1)
+        return natural_table(self.problem.design, self.optimum.coefficients, self.uncertainty, refits, tail)
 
     @property
     def coefficients(self) -> pd.DataFrame:
@@ -181,7 +182,7 @@ def fit_tracks(options: FitOptions) -> Fit:
         prepared = None
         problems = [Problem.of_steps(listed(options.tracks)[0], spec) for spec in specs]
     else:
-        prepared = prepare_tracks(options.tracks, options.colony, options)
+        prepared = prepare_tracks(options.tracks, stated_colonies(options), options)
         problems = [Problem.of(prepared, spec, options.layers, options.land) for spec in specs]
     first, *others = (
         fit_problem(problem, prepared, starts=options.starts, seed=options.seed, threads=options.threads)
@@ -197,8 +198,8 @@ def fit_tracks(options: FitOptions) -> Fit:
 def fit_problem(problem: Problem, prepared: Prepared | None, *, starts: int, seed: int, threads: int | None) -> Fit:
     """Fit to all the animals."""
     optimum, starts_at_best = best_optimum(problem.design, starts, seed, threads)
-    model, chooser = with_grounds(problem, problem.model(problem.design, optimum.coefficients))
-    return Fit(model, problem, prepared, optimum, Convergence(optimum.converged, starts, starts_at_best), chooser)
+    model, habitat_fit = with_grounds(problem, problem.model(problem.design, optimum.coefficients))
+    return Fit(model, problem, prepared, optimum, Convergence(optimum.converged, starts, starts_at_best), habitat_fit)
 
 
 def bootstrapped(fit: Fit, count: int, seed: int, threads: int | None) -> Fit:

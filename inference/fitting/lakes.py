@@ -11,19 +11,25 @@ MARGIN_RANGES = 0.1  # The water reaches this share of the longest range beyond 
 DETAIL_MARGINS = 0.1  # The outline keeps no detail finer than this share of that margin.
 
 
-def with_inland_water(place: Place, steps: pd.DataFrame) -> Place:
-    """The place, with water round the tracks if the global coastline puts them on land."""
+def with_inland_water(place: Place, own_places: dict[str, Place], steps: pd.DataFrame) -> Place:
+    """The place, with water round the tracks of any colony, by name, that the global coastline puts on land."""
     if place.land != "global":
         return place
-    fine, land = place.gridded_land(place.grid())
-    located = steps.dropna(subset="lon")
-    if fine.look_up(land, located["lon"].to_numpy(), located["lat"].to_numpy()).mean() <= MOST_ON_LAND:
+    lakes = []
+    for name, located in steps.dropna(subset="lon").groupby("colony", sort=False):
+        own = own_places[str(name)]
+        fine, land = own.gridded_land(own.grid())
+        if fine.look_up(land, located["lon"].to_numpy(), located["lat"].to_numpy()).mean() > MOST_ON_LAND:
+            lakes.append(_round_tracks(own, located))
+    if not lakes:
         return place
-    return place.changed(water=_round_tracks(place, located))
+    import shapely
+
+    return place.changed(water=shapely.to_wkt(shapely.union_all(lakes), rounding_precision=5))
 
 
-def _round_tracks(place: Place, located: pd.DataFrame) -> str:
-    """The area near the tracks, and any that they enclose, as WKT."""
+def _round_tracks(place: Place, located: pd.DataFrame) -> object:
+    """The area near the tracks, and any that they enclose."""
     import shapely
 
     km_per_degree = KM_PER_DEGREE * np.array([np.cos(np.radians(place.lat)), 1])
@@ -36,4 +42,4 @@ def _round_tracks(place: Place, located: pd.DataFrame) -> str:
     detail_km = DETAIL_MARGINS * margin_km
     near = shapely.union_all(shapely.buffer(shapely.simplify(paths, detail_km), margin_km))
     outline = shapely.Polygon(near.exterior).simplify(detail_km)
-    return shapely.to_wkt(shapely.transform(outline, lambda km: km / km_per_degree + colony), rounding_precision=5)
+    return shapely.transform(outline, lambda km: km / km_per_degree + colony)

@@ -1,7 +1,7 @@
 """Tracks and a model, set up once so that they can be fitted, resampled and held out cheaply."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -10,17 +10,22 @@ import pandas as pd
 from haulout.errors import HauloutError
 from haulout.inference.classifiers.labelling import trip_labels
 from haulout.inference.fitting.design import Design
-from haulout.inference.fitting.features import Sampler
+from haulout.inference.fitting.features import ColonyRows, Sampler
 from haulout.inference.fitting.findings import InlandWater, LayerLevel
 from haulout.inference.fitting.lakes import with_inland_water
 from haulout.inference.model.fitted import Model, Range
-from haulout.inference.model.place import Place, Surroundings, season_start
+from haulout.inference.model.grounds.transfer import RING_RANGES, Waters
+from haulout.inference.model.place import Place, Surroundings, rounded_km, season_start
+from haulout.inference.model.pose import Environment
 from haulout.inference.model.spec import PARTIAL_SUM, Spec
 from haulout.inference.model.term import BUILT_IN, COAST, NEAR_COAST, Term
 from haulout.inference.model.trips import Trip
 from haulout.inference.preparation.preparing import Prepared
-from haulout.inference.preparation.steps import steps_of
+from haulout.inference.preparation.steps import lands_elsewhere, steps_of
 from haulout.inference.reading.step_tables import read_steps
+from haulout.landscapes.colonies import Colony
+from haulout.landscapes.ocean.ocean import Ocean
+from haulout.landscapes.ocean.rings import Gait, Rings
 from haulout.landscapes.rasters.layers import Layer
 from haulout.landscapes.rasters.loading import check_dates
 from haulout.landscapes.rasters.opening import level_read
@@ -34,7 +39,8 @@ FAST_QUANTILE = 0.85  # of the steps. A fast step is one of travel, and sets the
 class Problem:
     """`template` is the model without its coefficients. `tracks` and `steps` share the design's rows.
 
-    The `surroundings` are kept only for a model with grounds, whose habitat is read once the states are known.
+    The `waters` of each tagged colony are kept only for a model with grounds, whose habitat is read once the states are
+    known. `neighbours` are all the colonies, tagged or not.
     """
 
     design: Design
@@ -42,7 +48,8 @@ class Problem:
     steps: pd.DataFrame
     template: Model
     findings: list[Finding]
-    surroundings: Surroundings | None = None
+    waters: dict[str, Waters] = field(default_factory=dict)
+    neighbours: list[Colony] = field(default_factory=list)
 
     @classmethod
     def of(
@@ -56,25 +63,34 @@ class Problem:
         """Set up prepared trips. `place` is taken from the trips unless it is given."""
         named = _named_layers(layers or {})
         spec = spec.with_layers(list(named))
+        prepared = prepared.journeys
         tracks = prepared.tracks
         steps = steps_of(tracks, prepared.trips, prepared.step_days)
-        place = place or with_inland_water(_place(prepared, steps).with_land(land), steps)
-        days = steps["day"].min(), steps["day"].max()
-        ocean = place.ocean() if spec.grounds or spec.uses("home") or spec.uses(COAST) else None
-        environment = place.environment(ocean, list(named.values()), days)
-        for field, name in enumerate(named, 1):
-            check_dates(environment.fields, field, name, *days, "The tracks")
-        features = Sampler(steps, tracks, place, prepared.step_days, environment, list(named)).features(spec)
+        if place is None:
+            place = _place(prepared, steps).with_land(land)
+            place = with_inland_water(place, _own_places(place, prepared), steps)
+        colonies = []
+        waters = {}
+        for name, own in _own_places(place, prepared).items():
+            rows = np.flatnonzero(steps["colony"] == name)
+            ocean = own.ocean() if spec.grounds or spec.uses("home") or spec.uses(COAST) else None
+            colonies.append(ColonyRows(rows, own.lon, _environment(own, ocean, named, steps["day"].iloc[rows])))
+            if ocean and spec.grounds:
+                surroundings = Surroundings(ocean, colonies[-1].environment.fields, [COAST, *named])
+                gait = Gait(own.travel_step_km, prepared.step_days)
+                waters[name] = Waters(Rings.of(ocean, RING_RANGES * own.range_km, gait), surroundings)
+        features = Sampler(steps, tracks, place, prepared.step_days, colonies, list(named)).features(spec)
         nearness = Term.parse(NEAR_COAST)
         if spec.shrinkage and nearness in features.covariates and not features.covariates[nearness].any():
             spec = spec.without(NEAR_COAST)  # These animals never come near another shore.
         design = Design.of(spec, steps, tracks, features, _known(spec, tracks, steps))
         trips = _trips(prepared, [term.subject for term in spec.covariates if term.is_track_column(named)])
         template = Model.model_construct(
-            spec=spec, step_days=prepared.step_days, place=place, layers=named, trips=trips
+            spec=spec, step_days=prepared.step_days, place=place, colonies=prepared.tagged, layers=named, trips=trips
         )
-        surroundings = Surroundings(ocean, environment.fields, [COAST, *named]) if ocean and spec.grounds else None
-        return cls(design, tracks, steps, template, _assumptions(place, named) + features.findings, surroundings)
+        return cls(
+            design, tracks, steps, template, _assumptions(place, named) + features.findings, waters, prepared.listed
+        )
 
     @classmethod
     def of_steps(cls, source: TableSource, spec: Spec) -> "Problem":
@@ -93,7 +109,8 @@ class Problem:
         )
         gaps = steps["days"].diff().dropna()
         step_days = float(gaps.median()) if len(gaps) else 1.0
-        features = Sampler(steps, tracks, place, step_days, place.environment(None, [], None), []).features(spec)
+        everything = ColonyRows(np.arange(len(steps)), place.lon, place.environment(None, [], None))
+        features = Sampler(steps, tracks, place, step_days, [everything], []).features(spec)
         design = Design.of(spec, steps, tracks, features, _known(spec, tracks, steps))
         template = Model.model_construct(spec=spec, step_days=None, place=None)
         return cls(design, tracks, steps, template, features.findings)
@@ -101,6 +118,12 @@ class Problem:
     @cached_property
     def animal_rows(self) -> list[np.ndarray]:
         return list(self.steps.groupby(pd.factorize(self.steps["animal_id"])[0]).indices.values())
+
+    @cached_property
+    def animal_colonies(self) -> np.ndarray:
+        """For each animal, a number for the colony of its first trip. Animals are resampled within these."""
+        firsts = self.steps.iloc[[rows[0] for rows in self.animal_rows]]
+        return pd.factorize(firsts["colony"])[0] if "colony" in firsts else np.zeros(len(firsts), int)
 
     def rows(self, counts: np.ndarray) -> np.ndarray:
         """Each animal's rows, as many times as `counts` says."""
@@ -140,17 +163,29 @@ def _place(prepared: Prepared, steps: pd.DataFrame) -> Place:
     return Place(
         lon=prepared.colony[0],
         lat=prepared.colony[1],
-        range_km=_rounded(trips["range_km"].max()),
-        travel_step_km=_rounded(fast_km),
-        coast_reach_km=_rounded(prepared.radius_km),
-        home_radius_km=_rounded(min(fast_km / 2, prepared.radius_km)),
+        range_km=rounded_km(trips["range_km"].max()),
+        travel_step_km=rounded_km(fast_km),
+        coast_reach_km=rounded_km(prepared.radius_km),
+        home_radius_km=rounded_km(min(fast_km / 2, prepared.radius_km)),
         season_start=season_start(departures),
     )
 
 
-def _rounded(km: float) -> float:
-    """To two figures, so that a small change in the tracks leaves the grid as it was."""
-    return float(f"{km:.2g}")
+def _own_places(place: Place, prepared: Prepared) -> dict[str, Place]:
+    """By tagged colony."""
+    first, *others = prepared.tagged
+    if not others:
+        return {first.name: place}
+    ranges_km = dict(list(prepared.trips.groupby("colony")["range_km"]))
+    return {colony.name: place.of_colony(colony.position, ranges_km[colony.name]) for colony in prepared.tagged}
+
+
+def _environment(place: Place, ocean: Ocean | None, layers: dict[str, Layer], days: pd.Series) -> Environment:
+    span = days.min(), days.max()
+    environment = place.environment(ocean, list(layers.values()), span)
+    for number, name in enumerate(layers, 1):
+        check_dates(environment.fields, number, name, *span, "The tracks")
+    return environment
 
 
 def _known(spec: Spec, tracks: pd.DataFrame, steps: pd.DataFrame) -> pd.Series | None:
@@ -165,6 +200,7 @@ def _known(spec: Spec, tracks: pd.DataFrame, steps: pd.DataFrame) -> pd.Series |
 
 def _trips(prepared: Prepared, columns: list[str]) -> list[Trip]:
     table = prepared.trips.rename(columns={"animal_id": "animal"})
+    table["complete"] &= ~lands_elsewhere(table)
     table = table.round(dict.fromkeys(["bearing", "reach_km", "duration_days", "range_km"], 4))
     table = table[[name for name in Trip.model_fields if name != "traits"]]
     records = table.astype(object).where(table.notna(), None).to_dict("records")

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from haulout.inference.fitting.design import Design
-from haulout.inference.fitting.grounds.choosing import Chooser
-from haulout.inference.fitting.grounds.fitting import with_grounds
+from haulout.inference.fitting.grounds.fitting import HabitatFit, with_grounds
 from haulout.inference.fitting.optimise import Optimum, maximise
 from haulout.inference.fitting.problem import Problem
 from haulout.inference.model.fitted import Model, Resample
@@ -27,7 +26,7 @@ class Resampler:
 
     problem: Problem
     fitted: Model
-    chooser: Chooser | None
+    habitat_fit: HabitatFit | None
 
     def __call__(self, seed: int, number: int) -> Resample:
         """Draw animals with replacement and refit, starting from the fit to all of them."""
@@ -35,19 +34,21 @@ class Resampler:
         design = self.problem.design.take(self.problem.rows(counts))
         start = np.array([self.fitted.coefficients[name] for name in design.layout.names])
         coefficients = design.named(maximise(design, start).coefficients)
-        habitat: list[float] = []
-        if self.chooser and self.fitted.grounds:
-            habitat = self.chooser.best_strengths(counts, self.fitted.grounds.blur)
-        return Resample(counts=counts.tolist(), coefficients=coefficients, habitat=habitat)
+        habitat = self.habitat_fit.refit(self.fitted, counts) if self.habitat_fit else {}
+        return Resample(counts=counts.tolist(), coefficients=coefficients, **habitat)
 
 
 def _draw_animals(problem: Problem, rng: np.random.Generator) -> np.ndarray:
-    """How often each animal is drawn. A draw that lacks a category could not estimate its effect, so is redrawn."""
-    animals = len(problem.animal_rows)
+    """How often each animal is drawn. Every colony keeps its number of animals.
+
+    A draw that lacks a category could not estimate its effect, so is redrawn.
+    """
+    colonies = [np.flatnonzero(problem.animal_colonies == colony) for colony in np.unique(problem.animal_colonies)]
     layout = problem.design.layout
     indicators = problem.design.features[[layout.feature_of(term) for term in layout.covariates if term.level]]
     for _ in range(MOST_DRAWS):
-        counts = np.bincount(rng.integers(animals, size=animals), minlength=animals)
+        drawn = np.concatenate([rng.choice(animals, len(animals)) for animals in colonies])
+        counts = np.bincount(drawn, minlength=len(drawn))
         if np.ptp(indicators[:, problem.rows(counts)], axis=1).all():
             break
     return counts

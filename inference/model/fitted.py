@@ -19,6 +19,8 @@ from haulout.inference.model.place import BUILT_IN_LANDS, Place
 from haulout.inference.model.spec import PRESETS, Spec
 from haulout.inference.model.term import COAST, Term
 from haulout.inference.model.trips import Trip, equal_time_weights, trip_weights
+from haulout.landscapes.colonies import UNNAMED, Colony
+from haulout.landscapes.ocean.rings import Gait
 from haulout.landscapes.rasters.layers import Layer
 from haulout.options.sources import LandSource, ModelSource
 from haulout.support.paths import portable_path, resolved_path
@@ -39,11 +41,12 @@ class Range(Settings):
 
 
 class Resample(Settings):
-    """A refit to resampled animals: how often each was drawn, the coefficients, and the strengths of any likings."""
+    """A refit to resampled animals: how often each was drawn, the coefficients, and what it finds of habitat."""
 
     counts: list[int]
     coefficients: dict[str, float]
     habitat: list[NonNegativeFloat] = []
+    transfer: list[float] = []
 
 
 class Model(Settings):
@@ -55,6 +58,7 @@ class Model(Settings):
     ranges: dict[str, Range]
     step_days: PositiveFloat | None
     place: Place | None
+    colonies: list[Colony] = []
     layers: dict[str, Layer] = {}
     trips: list[Trip] = []
     bearing_concentration: NonNegativeFloat = 0
@@ -77,6 +81,8 @@ class Model(Settings):
         if self.place:
             if not (self.trips and self.step_days):
                 raise HauloutError("the trips or the step are missing")
+            if {trip.colony for trip in self.trips} != {colony.name for colony in self.tagged}:
+                raise HauloutError("the colonies do not match the trips")
             expected = len(self.animals), self.coefficients.keys()
             if any((len(refit.counts), refit.coefficients.keys()) != expected for refit in self.bootstrap):
                 raise HauloutError("the bootstrap does not match the model")
@@ -89,8 +95,9 @@ class Model(Settings):
         if not (grounds and self.spec.grounds and len(grounds.itineraries) == len(self.trips)):
             raise HauloutError("the grounds do not match the trips")
         check_names("state", [ground.state for trip in grounds.itineraries for ground in trip.grounds], self.states)
-        check_names("layer", grounds.habitat, [COAST, *self.layers])
-        if any(len(refit.habitat) != 2 * len(grounds.habitat) for refit in self.bootstrap):
+        check_names("layer", [*grounds.habitat, *grounds.transfer.responses], [COAST, *self.layers])
+        expected = 2 * len(grounds.habitat), len(grounds.transfer.slopes)
+        if any((len(refit.habitat), len(refit.transfer)) != expected for refit in self.bootstrap):
             raise HauloutError("the bootstrap does not match the habitat")
 
     @classmethod
@@ -123,7 +130,8 @@ class Model(Settings):
         if self.place and not self.place.water:
             unused["place"] = {"water"}
         if self.format == 1:
-            unused |= {"grounds": True, "spec": {"grounds"}, "bootstrap": {"__all__": {"habitat"}}}
+            unused |= {"grounds": True, "spec": {"grounds"}, "bootstrap": {"__all__": {"habitat", "transfer"}}}
+            unused |= {"colonies": True, "trips": {"__all__": {"colony"}}}
         return model.model_dump_json(indent=1, exclude=unused) + "\n"
 
     def _with_paths(self, change: Callable[[str], str]) -> "Model":
@@ -152,6 +160,29 @@ class Model(Settings):
         return self.place
 
     @property
+    def tagged(self) -> list[Colony]:
+        """The colonies from which its trips were made."""
+        return self.colonies or [Colony.at(UNNAMED, self.site.colony)]
+
+    def at(self, name: str) -> "Model":
+        """The model of one tagged colony, which has only the trips that were made from there."""
+        if len(self.colonies) < 2:
+            return self
+        (colony,) = (colony for colony in self.colonies if colony.name == name)
+        numbers = [number for number, trip in enumerate(self.trips) if trip.colony == name]
+        trips = [self.trips[number] for number in numbers]
+        drawn = dict(zip(self.animals, self.counts or [], strict=False))
+        counts = [drawn.get(animal, 0) for animal in dict.fromkeys(trip.animal for trip in trips)]
+        own = self.changed(
+            colonies=[colony],
+            trips=trips,
+            place=self.site.of_colony(colony.position, [trip.range_km for trip in trips]),
+            grounds=self.grounds and self.grounds.of_trips(numbers),
+        )
+        # Animals are drawn within their first colonies, so one that they only visit may have none.
+        return own.refitted(self.coefficients, counts if any(counts) else None)
+
+    @property
     def step(self) -> float:
         """The step in days; 1 for a table of steps."""
         return self.step_days or 1.0
@@ -159,6 +190,10 @@ class Model(Settings):
     @property
     def travel_km_per_day(self) -> float:
         return self.site.travel_step_km / self.step
+
+    @property
+    def gait(self) -> Gait:
+        return Gait(self.site.travel_step_km, self.step)
 
     @property
     def states(self) -> list[str]:
@@ -196,7 +231,9 @@ class Model(Settings):
         model = self.refitted(refit.coefficients, refit.counts)
         if self.grounds is None:
             return model
-        return model.changed(grounds=self.grounds.changed(habitat=with_strengths(self.grounds.habitat, refit.habitat)))
+        habitat = with_strengths(self.grounds.habitat, refit.habitat)
+        transfer = self.grounds.transfer.with_slopes(refit.transfer)
+        return model.changed(grounds=self.grounds.changed(habitat=habitat, transfer=transfer))
 
     def with_coefficients(self, changes: dict[str, float]) -> "Model":
         """The model with some coefficients set, by name, to other values."""

@@ -36,7 +36,7 @@ UNUSED_CELLS_IN_RANGE = 4  # for a grid on which nothing is read
 
 
 class Place(Settings):
-    """The colony and the scales of its trips.
+    """The colony, or the first of several, and the scales of the trips.
 
     Attributes
     ----------
@@ -47,7 +47,7 @@ class Place(Settings):
     land
         "global", "none", a file, or None for land that was given in memory, which is then `land_data`.
     water
-        Inland water that this land leaves out, as a polygon in WKT.
+        Inland water that this land leaves out, as polygons in WKT.
     season_start
         Days after 1 January.
     """
@@ -68,7 +68,9 @@ class Place(Settings):
     def _is_polygon(cls, water: str | None) -> str | None:
         import shapely
 
-        if water and not isinstance(shapely.from_wkt(water, on_invalid="ignore"), shapely.Polygon):
+        if water and not isinstance(
+            shapely.from_wkt(water, on_invalid="ignore"), shapely.Polygon | shapely.MultiPolygon
+        ):
             raise HauloutError("it is not a polygon")
         return water
 
@@ -82,6 +84,10 @@ class Place(Settings):
 
     def moved_to(self, colony: tuple[float, float]) -> "Place":
         return self.changed(lon=colony[0], lat=colony[1])
+
+    def of_colony(self, colony: tuple[float, float], ranges_km: Iterable[float]) -> "Place":
+        """The place of one among several colonies, whose trips have these ranges."""
+        return self.moved_to(colony).changed(range_km=rounded_km(max(ranges_km)))
 
     def with_land(self, land: "LandSource | None") -> "Place":
         """The same place with other land: "global", "none", a file, polygons or a raster. None changes nothing."""
@@ -134,6 +140,8 @@ class Place(Settings):
             fields=load_fields([on_grid(grid, lambda _: coast_km), *layers], grid, days),
             route=ocean.route if ocean else np.zeros((0, 0), np.uint8),
             detours=ocean.detours if ocean else np.zeros((0, 0), bool),
+            first_route_row=0,
+            first_route_column=0,
             refinement=ocean.refinement if ocean else 1,
             west=float(grid.west),
             south=float(grid.south),
@@ -159,6 +167,11 @@ class Surroundings:
 
     def changes_with_time(self, layers: Iterable[str]) -> bool:
         return any(self.fields.table[self.layers.index(layer)]["time"]["size"] > 1 for layer in layers)
+
+
+def rounded_km(km: float) -> float:
+    """To two figures, so that a small change in the tracks leaves the grid as it was."""
+    return float(f"{km:.2g}")
 
 
 def season_start(departures: pd.Series) -> float:

@@ -39,6 +39,8 @@ class Environment(NamedTuple):
     fields: Fields  # the distance to the coast, and then each layer
     route: np.ndarray  # as in Ocean
     detours: np.ndarray
+    first_route_row: int  # the map cell at which those two begin
+    first_route_column: int
     refinement: int
     west: float
     south: float

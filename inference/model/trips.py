@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from pydantic import NonNegativeFloat, PositiveFloat
 
+from haulout.landscapes.colonies import UNNAMED
 from haulout.support.settings import Settings
 
 
@@ -13,6 +14,7 @@ class Trip(Settings):
     """An observed trip. `departed` is False if it was first seen at sea; `traits` are its per-animal covariates."""
 
     animal: str
+    colony: str = UNNAMED
     start: datetime.datetime
     departed: bool
     complete: bool

@@ -2,21 +2,19 @@
 
 import pandas as pd
 
-from haulout.inference.preparation.colony import LonLat
+from haulout.inference.preparation.cutting import Cut
 from haulout.inference.preparation.findings import AnimalsElsewhere, AnimalsWithoutTrips, RecordsCut
+from haulout.inference.preparation.places.haul_outs import during
 from haulout.inference.preparation.rules import TRIP_RADII
 from haulout.inference.reading import reasons
 from haulout.inference.reading.reasons import leave_out, usable
-from haulout.landscapes.sphere import distance_km
 from haulout.support.findings import Finding
 
 
-def account_for_rows(
-    fixes: pd.DataFrame, trips: pd.DataFrame, colony: LonLat, radius_km: float, step_days: float
-) -> list[Finding]:
+def account_for_rows(fixes: pd.DataFrame, trips: pd.DataFrame, cut: Cut) -> list[Finding]:
     """Give a reason to the usable fixes that are on no trip, and name the animals that lost some or all of theirs."""
-    off_trips = fixes.loc[_off_trips(fixes, trips, step_days), ["animal_id", "lon", "lat"]]
-    far_out = distance_km(*colony, off_trips["lon"], off_trips["lat"]) > TRIP_RADII * radius_km
+    off_trips = fixes.loc[_off_trips(fixes, trips, cut.step_days), ["animal_id", "time", "lon", "lat"]]
+    far_out = ~during(cut.rests, off_trips) & (cut.homes.km(off_trips) > TRIP_RADII * cut.radius_km)
     leave_out(fixes, far_out, reasons.BRIEF_EXCURSION)
     leave_out(fixes, ~off_trips["animal_id"].isin(trips["animal_id"].unique()), reasons.NO_TRIP)
     leave_out(fixes, ~far_out, reasons.ASHORE)

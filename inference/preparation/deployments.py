@@ -11,13 +11,14 @@ import numpy as np
 import pandas as pd
 
 from haulout.errors import HauloutError
-from haulout.inference.preparation.colony import FAR_REMOTENESS, LonLat, propose_colony
+from haulout.inference.preparation.places.checking import FAR_REMOTENESS
+from haulout.inference.preparation.places.proposing import central_start
 from haulout.inference.preparation.rules import FEWEST_POSITIONS, NEAR_SHARE, PASSING_SHARE, TRIP_RADII, TripRules
 from haulout.inference.preparation.screening.outliers import FEWEST_SPEEDS, Positions
-from haulout.inference.preparation.trips import CAME_IN_SHARE, runs
-from haulout.inference.preparation.visits import is_away
+from haulout.inference.preparation.trips import CAME_IN_SHARE
+from haulout.inference.preparation.visits import count_stays
 from haulout.inference.reading import reasons
-from haulout.landscapes.sphere import RADIUS_KM, distance_km, unit_vectors
+from haulout.landscapes.sphere import RADIUS_KM, LonLat, distance_km, unit_vectors
 
 # A tag lies still while its fixes stay within their errors of one spot.
 SPOT_KM = 0.1  # beyond those errors. An animal that rests on the water drifts further within an hour or two.
@@ -56,10 +57,10 @@ class _Record:
         return np.divide(km, days, out=np.zeros(len(km)), where=days > 0)
 
 
-def off_deployment(fixes: pd.DataFrame, colony: LonLat, rules: TripRules) -> pd.Series:
-    """For each fix, the reason why it is no part of a deployment at this colony, or `USABLE`."""
+def off_deployment(fixes: pd.DataFrame, colony_km: np.ndarray, rules: TripRules) -> pd.Series:
+    """For each fix, the reason why it is no part of a deployment at its colony, or `USABLE`."""
     positions = Positions.of(fixes)
-    everyone = _Record(positions, distance_km(*colony, positions.lon, positions.lat))
+    everyone = _Record(positions, colony_km)
     found = np.full(len(fixes), reasons.USABLE, object)
     vehicle_speed = CARRIED_FACTOR * _greatest_speed(everyone, rules.radius_km)
     for rows in positions.rows_by_animal():
@@ -84,17 +85,18 @@ def refuse_bench(fixes: pd.DataFrame, start: LonLat) -> None:
     """Stop if the place where the records begin is not where most of the animals keep coming back to rest."""
     positions = Positions.of(fixes)
     start_km = distance_km(*start, positions.lon, positions.lat)
-    away = fixes[start_km > TRIP_RADII * TripRules.from_data(fixes, start, None).radius_km]
+    is_away = start_km > TRIP_RADII * TripRules.from_data(fixes, start_km, None).radius_km
+    away = fixes[is_away]
     if away.empty:
         return
     sample = Positions.of(away.iloc[:: 1 + len(away) // MOST_SEARCHED_FIXES])
     busiest = _busiest_spot(sample, HOME_CELL_KM)
-    for home in [(sample.lon[busiest], sample.lat[busiest]), propose_colony(away.iloc[::-1])]:
-        radius_km = TripRules.from_data(away, home, None).radius_km
+    for home in [(sample.lon[busiest], sample.lat[busiest]), central_start(away.iloc[::-1])]:
         home_km = distance_km(*home, positions.lon, positions.lat)
+        radius_km = TripRules.from_data(away, home_km[is_away], None).radius_km
         lives_there = [
-            _stays(start_km[rows], radius_km) <= MOST_BENCH_STAYS
-            and _stays(home_km[rows], radius_km) > max(_stays(start_km[rows], radius_km), 1)
+            count_stays(start_km[rows], radius_km) <= MOST_BENCH_STAYS
+            and count_stays(home_km[rows], radius_km) > max(count_stays(start_km[rows], radius_km), 1)
             and positions[rows][home_km[rows] <= radius_km].rest()
             for rows in positions.rows_by_animal()
         ]
@@ -103,11 +105,6 @@ def refuse_bench(fixes: pd.DataFrame, start: LonLat) -> None:
                 f"The tracks begin near {start[0]:.4f},{start[1]:.4f}, but the animals come back more often to "
                 f"{home[0]:.4f},{home[1]:.4f}. Say which is the colony with --colony."
             )
-
-
-def _stays(km: np.ndarray, radius_km: float) -> int:
-    """How many times an animal is at a place, given its distances from it."""
-    return len(runs(~is_away(km, radius_km)))
 
 
 def _greatest_speed(everyone: _Record, radius_km: float) -> float:

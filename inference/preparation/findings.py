@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass
 
-from haulout.support.findings import Caution, Finding, counted
+from haulout.landscapes.sphere import LonLat
+from haulout.support.findings import Caution, Finding, counted, first_few
 from haulout.support.times import spell_duration
+
+NAMED_PLACES = 12  # in one sentence
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,33 @@ class ColonyProposed(Caution):
 
     def __str__(self) -> str:
         return f"No colony was given. The tracks begin near {self.lon:g},{self.lat:g}, so that was used: check it."
+
+
+@dataclass(frozen=True)
+class ColoniesProposed(Caution):
+    colonies: dict[str, LonLat]
+
+    def __str__(self) -> str:
+        return f"No colony was given. The animals live at {_places(self.colonies)}, so those were used: check them."
+
+
+@dataclass(frozen=True)
+class AnimalsByColony(Finding):
+    animals: dict[str, int]
+    untagged: int
+
+    def __str__(self) -> str:
+        counts = first_few([f"{name} ({count})" for name, count in self.animals.items()], NAMED_PLACES)
+        others = f" No tagged animal makes trips from the other {self.untagged:,}." if self.untagged else ""
+        return f"Animals by colony: {counts}.{others}"
+
+
+@dataclass(frozen=True)
+class HaulOutsFound(Finding):
+    haul_outs: dict[str, LonLat]
+
+    def __str__(self) -> str:
+        return f"Some trips end at {_places(self.haul_outs)}. Time there is not time at sea."
 
 
 @dataclass(frozen=True)
@@ -91,7 +121,7 @@ class AnimalsElsewhere(Caution):
     animals: list[str]
 
     def __str__(self) -> str:
-        return f"Left out as living elsewhere, or never seen near this colony: {', '.join(self.animals)}."
+        return f"Left out as living elsewhere, or never seen near a colony: {', '.join(self.animals)}."
 
 
 @dataclass(frozen=True)
@@ -105,3 +135,7 @@ class RecordsCut(Finding):
         return (
             f"Fixes from a tag that lay still or was carried were left out ({self.reason}): {', '.join(self.animals)}."
         )
+
+
+def _places(positions: dict[str, LonLat]) -> str:
+    return first_few([f"{name} ({lon:.4f},{lat:.4f})" for name, (lon, lat) in positions.items()], NAMED_PLACES)

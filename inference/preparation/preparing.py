@@ -1,23 +1,24 @@
 """Raw tag files to clean trips, with an account of every row."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import pandas as pd
 
-from haulout.errors import HauloutError
+from haulout.errors import HauloutError, check_count
 from haulout.inference.preparation import stored
 from haulout.inference.preparation.accounting import account_for_rows
-from haulout.inference.preparation.colony import LonLat, parse_colony
 from haulout.inference.preparation.cutting import as_stored, cut_trips
-from haulout.inference.preparation.findings import (
-    TripsFound,
-)
+from haulout.inference.preparation.findings import AnimalsByColony, TripsFound
+from haulout.inference.preparation.places.haul_outs import as_journeys
 from haulout.inference.preparation.summaries import describe
 from haulout.inference.reading import reasons
 from haulout.inference.reading.fixes import read_fixes
 from haulout.inference.reading.reasons import audit
+from haulout.landscapes.colonies import Colony
+from haulout.landscapes.sphere import LonLat
 from haulout.options.groups import PreparingOptions
-from haulout.options.sources import Position, TrackSource
+from haulout.options.sources import TrackSource
 from haulout.support.findings import Finding, Result, Summary, sentences
 from haulout.support.times import parse_duration
 
@@ -35,12 +36,12 @@ class Prepared(Result):
         One row for each trip.
     audit
         Every input row: `used`, or the `reason` why not.
-    colony
-        Its longitude and latitude.
+    listed
+        The colonies that were given or proposed, some of which may have no trips.
     step_days
         The time between the rows of a trip.
     radius_km
-        An animal this near the colony is ashore.
+        An animal this near its colony is ashore.
     choices
         What was chosen from the data. `notes` has the same in words.
     """
@@ -48,10 +49,36 @@ class Prepared(Result):
     tracks: pd.DataFrame
     trips: pd.DataFrame
     audit: pd.DataFrame
-    colony: LonLat
+    listed: list[Colony]
     step_days: float
     radius_km: float
     choices: tuple[Finding, ...]
+
+    @cached_property
+    def tagged(self) -> list[Colony]:
+        """The colonies from which trips were made."""
+        names = set(self.trips["colony"])
+        return [colony for colony in self.listed if colony.name in names]
+
+    @property
+    def colony(self) -> LonLat:
+        """The longitude and latitude of the first colony with trips."""
+        return self.tagged[0].position
+
+    @property
+    def colonies(self) -> pd.DataFrame:
+        """Each colony's name, position and any size, with its numbers of tagged animals and of trips."""
+        counts = self.trips.groupby("colony").agg(animals=("animal_id", "nunique"), trips=("trip_id", "size"))
+        table = pd.DataFrame([dict(colony) for colony in self.listed]).dropna(axis=1, how="all")
+        return table.join(counts.reindex(table["name"], fill_value=0), on="name")
+
+    @cached_property
+    def journeys(self) -> "Prepared":
+        """The same, with the trips that a haul-out parts joined into one. Models are fitted to these."""
+        if "journey_id" not in self.tracks:
+            return self
+        tracks = as_journeys(self.tracks)
+        return replace(self, tracks=tracks, trips=describe(tracks, self.tagged, self.radius_km))
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -68,6 +95,7 @@ class Prepared(Result):
         found = self._trips_found()
         return {
             "colony": list(self.colony),
+            "colonies": self.colonies.to_dict("records"),
             "step_hours": self.step_days * 24,
             "animals": found.animals,
             "trips": found.trips,
@@ -79,7 +107,11 @@ class Prepared(Result):
 
     @property
     def headline(self) -> list[Finding]:
-        return [self._trips_found(), *self.choices]
+        found: list[Finding] = [self._trips_found()]
+        if len(self.listed) > 1:
+            animals = self.colonies.query("trips > 0").set_index("name")["animals"].to_dict()
+            found.append(AnimalsByColony(animals, len(self.listed) - len(animals)))
+        return [*found, *self.choices]
 
     @property
     def main_table(self) -> pd.DataFrame:
@@ -98,41 +130,63 @@ class Prepared(Result):
         )
 
 
-def prepare_tracks(tracks: TrackSource, colony: "Position | None", options: PreparingOptions) -> Prepared:
+def prepare_tracks(tracks: TrackSource, colonies: list[Colony], options: PreparingOptions) -> Prepared:
     """Read, filter and split tag data. Tracks that are already prepared come back as they are."""
-    place = None if colony is None else parse_colony(colony)
     if isinstance(tracks, Prepared):
-        _refuse_to_prepare_again(tracks, place, options)
-        return tracks
+        return _already_prepared(tracks, colonies, options)
+    return prepare_fixes(*read_fixes(tracks, options), colonies, options)
+
+
+def prepare_fixes(
+    fixes: pd.DataFrame, choices: list[Finding], colonies: list[Colony], options: PreparingOptions
+) -> Prepared:
+    """From what `read_fixes` gives. Without colonies, they are proposed."""
     step_days = None if options.step is None else parse_duration(options.step, "step")
     shortest_days = None if options.shortest_trip is None else parse_duration(options.shortest_trip, "shortest trip")
-
-    fixes, choices = read_fixes(tracks, options)
+    _refuse_shared_places(colonies)
     radius_km = options.radius_km
     cut = None
     if stored.is_stored(fixes):
-        place = place or stored.stored_colony(fixes)
+        colonies = colonies or stored.stored_colonies(fixes)
         if not (radius_km or shortest_days):
             radius_km = stored.stored_radius_km(fixes)
-            cut = as_stored(fixes, place, radius_km, step_days)
+            cut = as_stored(fixes, colonies, radius_km, step_days)
     if options.radius_km or shortest_days:  # The user's rules for cutting trips overrule the file's trips.
         fixes = fixes.drop(columns="trip_id", errors="ignore")
-    cut = cut or cut_trips(fixes, place, radius_km, step_days, shortest_days)
+    cut = cut or cut_trips(fixes, colonies, radius_km, step_days, shortest_days)
 
-    trips = describe(cut.tracks, cut.colony, cut.radius_km)
-    left_out = account_for_rows(fixes, trips, cut.colony, cut.radius_km, cut.step_days)
+    trips = describe(cut.tracks, cut.homes.colonies, cut.radius_km)
+    check_count("tagged colonies", trips["colony"].nunique(), "Merge near neighbours, or split the data.")
+    left_out = account_for_rows(fixes, trips, cut)
     return Prepared(
-        tracks=stored.to_store(cut.tracks, cut.colony, cut.radius_km),
+        tracks=stored.to_store(cut.tracks, cut.homes.colonies, cut.radius_km),
         trips=trips,
         audit=audit(fixes),
-        colony=cut.colony,
+        listed=cut.homes.colonies,
         step_days=cut.step_days,
         radius_km=cut.radius_km,
         choices=(*choices, *cut.choices, *left_out),
     )
 
 
-def _refuse_to_prepare_again(prepared: Prepared, colony: LonLat | None, options: PreparingOptions) -> None:
+def _refuse_shared_places(colonies: list[Colony]) -> None:
+    names: dict[LonLat, str] = {}
+    for colony in colonies:
+        if names.setdefault(colony.position, colony.name) != colony.name:
+            raise HauloutError(
+                f"The colonies '{names[colony.position]}' and '{colony.name}' are at one place, so the tracks cannot "
+                "tell them apart. Merge them or, in a study, give each its own group and tracks."
+            )
+
+
+def _already_prepared(prepared: Prepared, colonies: list[Colony], options: PreparingOptions) -> Prepared:
+    """Any colonies that are given must include those with trips. They add their sizes, and untagged neighbours."""
     options_given = any(PreparingOptions.within(options).as_table().values())
-    if options_given or colony not in (None, prepared.colony):
+    given = {colony.position: colony for colony in colonies}
+    if options_given or (given and not all(colony.position in given for colony in prepared.tagged)):
         raise HauloutError("These tracks are already prepared. Give the options for reading them to prepare().")
+    if not given:
+        return prepared
+    names = {colony.position: colony.name for colony in prepared.listed}
+    listed = [colony.changed(name=names.get(position, colony.name)) for position, colony in given.items()]
+    return replace(prepared, listed=listed)

@@ -6,9 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from haulout.inference.preparation.colony import LonLat
 from haulout.inference.preparation.screening.outliers import SLACK_ERRORS, Positions
-from haulout.landscapes.sphere import distance_km
 from haulout.support.times import days_since_1970
 
 # The radius within which an animal is ashore.
@@ -42,9 +40,9 @@ class TripRules:
     usual_km: float
 
     @classmethod
-    def from_data(cls, fixes: pd.DataFrame, colony: LonLat, radius_km: float | None) -> Self:
-        """Rules at the scale of the trips, and no finer than the fixes or the colony's position allow."""
-        km = distance_km(*colony, fixes["lon"], fixes["lat"])
+    def from_data(cls, fixes: pd.DataFrame, colony_km: np.ndarray, radius_km: float | None) -> Self:
+        """Rules at the scale of the trips, and no finer than the fixes or the colonies' positions allow."""
+        km = pd.Series(colony_km, fixes.index)
         positions = Positions.of(fixes)
         usual_km = _usual_range_km(km, positions)
         radius_km = radius_km or _choose_radius(km, positions, usual_km)

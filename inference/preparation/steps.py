@@ -32,7 +32,7 @@ def moves(tracks: pd.DataFrame, by: list[str]) -> pd.DataFrame:
 def steps_of(tracks: pd.DataFrame, trips: pd.DataFrame, step_days: float) -> pd.DataFrame:
     """The rows that a model is fitted to, with each trip's facts repeated along it.
 
-    `day` counts from 1970, and `days` from the trip's departure.
+    `day` counts from 1970, and `days` is the time at sea since the trip's departure.
     """
     steps = moves(tracks, ["animal_id", "trip_id"])
     trip = trips.iloc[steps["first"].cumsum() - 1].set_axis(tracks.index)
@@ -43,12 +43,19 @@ def steps_of(tracks: pd.DataFrame, trips: pd.DataFrame, step_days: float) -> pd.
     unseen_days = (trip["first_km"] / journey_step_km * step_days).mask(trip["departed"], 0)
     return steps.assign(
         animal_id=tracks["animal_id"],
+        colony=trip["colony"],
         lon=tracks["lon"],
         lat=tracks["lat"],
         day=day,
-        days=day - days_since_1970(trip["start"]) + unseen_days,
+        days=day - days_since_1970(trip["start"]) + unseen_days - tracks.get("rested_days", 0),
         bearing=np.radians(trip["bearing"]),
         reach_km=trip["reach_km"],
         departed=trip["departed"],
-        returned=trip["returned"],
+        returned=trip["returned"] & ~lands_elsewhere(trip),
+        lands_elsewhere=lands_elsewhere(trip),
     )
+
+
+def lands_elsewhere(trips: pd.DataFrame) -> pd.Series:
+    """Which trips end ashore, but not at the colony that they left."""
+    return (trips["ends_at"] != trips["colony"]).fillna(False).astype(bool)

@@ -1,21 +1,38 @@
-"""Tracks that `prepare` wrote. They carry their colony and radius, so that reading them back changes nothing."""
+"""Tracks that `prepare` wrote. They carry their colonies and radius, so that reading them back changes nothing."""
 
 import pandas as pd
 
-from haulout.inference.preparation.colony import LonLat
 from haulout.inference.reading import reasons
 from haulout.inference.reading.columns import extra_columns
+from haulout.inference.reading.values.cells import labels
+from haulout.landscapes.colonies import Colony, default_names
 
 TRACK_COLUMNS = ["animal_id", "trip_id", "time", "lon", "lat"]
 RADIUS_COLUMN = "ashore_radius_km"
-COLONY_COLUMNS = ["ashore_lon", "ashore_lat"]  # the centre of that radius
+COLONY_COLUMNS = ["ashore_lon", "ashore_lat"]  # the centre of that radius: the colony of the row's trip
+LANDING_COLUMNS = ["journey_id", "ends_at"]  # only if some trip ends elsewhere than at its colony
 
 
-def to_store(tracks: pd.DataFrame, colony: LonLat, radius_km: float) -> pd.DataFrame:
-    """Trips at a step, with the standard columns first and the colony and radius among the rest."""
-    tracks = tracks.assign(**{RADIUS_COLUMN: radius_km}, **dict(zip(COLONY_COLUMNS, colony, strict=True)))
-    others = [column for column in tracks.columns if column not in TRACK_COLUMNS]
-    return tracks[TRACK_COLUMNS + others]
+def to_store(tracks: pd.DataFrame, colonies: list[Colony], radius_km: float) -> pd.DataFrame:
+    """Trips at a step, with the standard columns first, and with the radius and the name of each one's colony.
+
+    The file's own `colony` column stays if there is only one colony, and is otherwise kept as `stated_colony`.
+    """
+    names = colony_names(tracks, colonies)
+    if "colony" in tracks and len(colonies) > 1 and not labels(tracks["colony"]).equals(names):
+        tracks = tracks.rename(columns={"colony": "stated_colony"})
+    if "colony" not in tracks:
+        tracks = tracks.assign(colony=names)
+    tracks = tracks.assign(**{RADIUS_COLUMN: radius_km})
+    last = [column for column in (*LANDING_COLUMNS, RADIUS_COLUMN, *COLONY_COLUMNS) if column in tracks]
+    return tracks[[*TRACK_COLUMNS, *(column for column in tracks if column not in TRACK_COLUMNS + last), *last]]
+
+
+def colony_names(rows: pd.DataFrame, colonies: list[Colony]) -> pd.Series:
+    """For rows that have the position of their colony."""
+    known = pd.MultiIndex.from_tuples([colony.position for colony in colonies])
+    numbers = known.get_indexer(pd.MultiIndex.from_frame(rows[COLONY_COLUMNS]))
+    return pd.Series(pd.array([colony.name for colony in colonies], "string").take(numbers), rows.index)
 
 
 def is_stored(fixes: pd.DataFrame) -> bool:
@@ -25,13 +42,14 @@ def is_stored(fixes: pd.DataFrame) -> bool:
     return bool(fixes.loc[_on_tracks(fixes), ["trip_id", RADIUS_COLUMN]].notna().all(axis=None))
 
 
-def stored_colony(fixes: pd.DataFrame) -> LonLat | None:
-    """The colony for which the tracks were prepared, if they name just one."""
-    colonies = fixes[_on_tracks(fixes)].reindex(columns=COLONY_COLUMNS).drop_duplicates().dropna()
-    if len(colonies) != 1:
-        return None
-    lon, lat = colonies.iloc[0]
-    return float(lon), float(lat)
+def stored_colonies(fixes: pd.DataFrame) -> list[Colony]:
+    """The colonies for which the tracks were prepared."""
+    rows = fixes[_on_tracks(fixes)].reindex(columns=[*COLONY_COLUMNS, "colony"]).drop_duplicates()
+    places = rows[COLONY_COLUMNS].drop_duplicates().dropna()
+    names = labels(rows["colony"]).dropna()
+    is_named = len(rows) == len(places) == names.nunique()
+    named = zip(names if is_named else default_names(len(places)), places.to_numpy(float).tolist(), strict=True)
+    return [Colony.at(name, position) for name, position in named]
 
 
 def stored_radius_km(fixes: pd.DataFrame) -> float:
@@ -44,7 +62,8 @@ def stored_tracks(fixes: pd.DataFrame) -> pd.DataFrame:
     trip = rows.groupby(["animal_id", "trip_id"], sort=False).ngroup()
     with_positions = trip[trip.isin(trip[rows["lon"].notna()])]
     in_order = rows.loc[with_positions.sort_values(kind="stable").index]
-    return in_order.assign(time=in_order["time"].dt.as_unit("s"))
+    landings = {column: labels(in_order[column]) for column in LANDING_COLUMNS if column in in_order}
+    return in_order.assign(time=in_order["time"].dt.as_unit("s"), **landings)
 
 
 def _on_tracks(fixes: pd.DataFrame) -> pd.Series:

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from haulout.inference.preparation.colony import LonLat
 from haulout.inference.preparation.rules import TripRules
 from haulout.landscapes.sphere import distance_km
 from haulout.support.times import days_since_1970
@@ -33,13 +32,13 @@ def runs(marked: np.ndarray) -> np.ndarray:
 
 
 def split(
-    tracks: pd.DataFrame, fixes: pd.DataFrame, colony: LonLat, rules: TripRules, step_days: float, as_given: bool
+    tracks: pd.DataFrame, fixes: pd.DataFrame, km: np.ndarray, rules: TripRules, step_days: float, as_given: bool
 ) -> pd.DataFrame:
     """The rows of regular tracks that belong to trips, with a `trip_id` that numbers them within each animal.
 
-    If the tracks are the `fixes` as given, a lone trip has probably been cut by its owner, and keeps its ends.
+    `km` is each row's distance from its colony. If the tracks are the `fixes` as given, a lone trip has probably
+    been cut by its owner, and keeps its ends.
     """
-    km = distance_km(*colony, tracks["lon"].to_numpy(), tracks["lat"].to_numpy())
     step_km = distance_km(tracks["lon"], tracks["lat"], tracks["lon"].shift(), tracks["lat"].shift())
     travel_step_km = float(np.fmax(step_km[km > rules.radius_km].quantile(TRAVEL_QUANTILE), LEAST_TRAVEL_STEP_KM))
     finder = _TripFinder(rules, step_days, travel_step_km)

@@ -52,10 +52,7 @@ def find_home(
     shore_km = float(colony_km[row, column])
     inland_km = float(colony_km.min(where=~land, initial=np.inf)) - 2 * fine.cell_radius_km[row]
     if not open_sea.any() or inland_km > MOST_INLAND_KM or shore_km > INLAND_REACHES * reach_km + radius_km:
-        raise HauloutError(
-            f"The colony at {colony[0]:g},{colony[1]:g} is far from open water. Check its position and any barred "
-            "areas, or use land 'none' for animals that cross land."
-        )
+        raise far_from_water(f"at {colony[0]:g},{colony[1]:g}")
 
     # Distances count from the nearest water, since the colony may lie inland on the grid.
     radius_km = max(radius_km, LEAST_RADIUS_CELLS * fine.cell_radius_km[row])
@@ -71,6 +68,13 @@ def find_home(
     if starts is None:
         starts = np.tile(nearest_water, (BEARINGS, 1))
     return Home(own_land=own_land, cells=cells, starts=starts)
+
+
+def far_from_water(colony: str) -> HauloutError:
+    return HauloutError(
+        f"The colony {colony} is far from open water. Check its position and any barred areas, or use land 'none' for "
+        "animals that cross land."
+    )
 
 
 def _open_sea(blocked: np.ndarray) -> np.ndarray:

@@ -10,12 +10,14 @@ from haulout.landscapes.grid import Grid
 from haulout.landscapes.ocean.caching import cached_arrays
 from haulout.landscapes.rasters.layers import Layer
 from haulout.landscapes.rasters.loading import load_fields
+from haulout.landscapes.sphere import destination
 from haulout.landscapes.vectors.rasterising import rasterise
 from haulout.options.sources import LandSource
 
 RASTER_FILE = re.compile(r"(?i)\.(tiff?|nc4?|cdf|grd)($|[:,])")  # A variable or settings may follow the suffix.
 MAX_LAND_CELLS = 12_000_000  # This bounds the memory and time that the fine grid takes.
 MAX_REFINEMENT = 8  # fine cells along each side of a map cell
+RING_POINTS = 16
 MASK_SEA_LEVEL = 0.5  # A mask of zeros and ones meets the sea halfway between them.
 
 
@@ -41,6 +43,23 @@ def land_mask(source: LandSource, grid: Grid) -> np.ndarray:
     from haulout.landscapes.vectors.reading import read_polygons
 
     return rasterise(read_polygons(source).geometry.to_numpy(), grid)
+
+
+def near_shore(lon: np.ndarray, lat: np.ndarray, km: float) -> np.ndarray:
+    """Whether the global coastline has both land and sea within so many km of each position. It has no lakes."""
+    if not len(lon):
+        return np.zeros(0, bool)
+
+    def search() -> dict[str, np.ndarray]:
+        from roaring_landmask import LandmaskProvider, RoaringMask
+
+        bearings = np.linspace(0, 2 * np.pi, RING_POINTS, endpoint=False)
+        x, y = destination(lon[:, None, None], lat[:, None, None], bearings[:, None], km * np.array([0, 0.5, 1]))
+        on_land = RoaringMask.new(LandmaskProvider.Gshhg).contains_many(x.ravel(), y.ravel())
+        on_land = on_land.reshape(len(lon), -1)
+        return {"near": on_land.any(axis=1) & ~on_land.all(axis=1)}
+
+    return cached_arrays(("near shore", lon.tolist(), lat.tolist(), km), search)["near"]
 
 
 def is_raster(source: object) -> bool:

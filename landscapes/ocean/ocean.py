@@ -13,11 +13,11 @@ from haulout.landscapes.grid import Grid
 from haulout.landscapes.ocean.caching import cached_arrays
 from haulout.landscapes.ocean.home import find_home
 from haulout.landscapes.ocean.land import gridded_land
-from haulout.landscapes.ocean.passages import Passages, find_passages
+from haulout.landscapes.ocean.passages import Channels, Passages
 from haulout.landscapes.ocean.regions import border, cell_vectors, number_islands
 from haulout.landscapes.ocean.routes import routes
 from haulout.landscapes.ocean.surface import LAND, make_surface
-from haulout.landscapes.ocean.ways import move_to_sea
+from haulout.landscapes.ocean.ways import mark_in_sight, move_to_sea
 from haulout.landscapes.sphere import course, nearest_km
 from haulout.landscapes.vectors.rasterising import rasterise
 from haulout.options.sources import LandSource
@@ -27,6 +27,29 @@ if TYPE_CHECKING:
 
 COAST_RADII = 4  # An islet less than about two steps across is an obstacle, but not a coast that holds animals.
 CLEARANCE_SHARE = 0.98  # Steps within the clearance skip the check for land, so it must err on the short side.
+
+
+@dataclass(frozen=True, eq=False)
+class Masks:
+    """Land on a grid that is finer than the map's. `blocked` is the land together with any barred areas."""
+
+    grid: Grid
+    fine: Grid
+    land: np.ndarray
+    blocked: np.ndarray
+
+    @classmethod
+    def of(
+        cls, grid: Grid, land: LandSource, water: str | None = None, barred: shapely.Geometry | None = None
+    ) -> Masks:
+        """The land is less any inland `water`."""
+        fine, is_land = gridded_land(land, grid, water)
+        return cls(grid, fine, is_land, is_land if barred is None else is_land | rasterise(barred, fine))
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        """What tells them from any others."""
+        return self.grid, self.fine, hashlib.sha256(np.packbits([self.land, self.blocked]).data).hexdigest()
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +69,9 @@ class Ocean:
         On the map grid, distance to land other than islets and the colony's own; negative inland.
     starts
         Where a trip begins (lon, lat), for each whole degree of bearing.
+    home_km, window
+        Only in a sea that colonies share. HOME cells beyond this distance are those of others, and the passages cover
+        only a window of the map. So do `route` and `detours`, which are then both by map cell.
     """
 
     grid: Grid
@@ -56,6 +82,8 @@ class Ocean:
     clearance_km: np.ndarray
     coast_km: np.ndarray
     starts: np.ndarray
+    home_km: float = np.inf
+    window: Passages | None = None
 
     @classmethod
     def build(
@@ -74,14 +102,14 @@ class Ocean:
         The colony's own coast is the land within `coast_reach_km` of it, or its whole island if small. Home is
         the sea within `home_radius_km` of that coast or of the colony point.
         """
-        fine, is_land = gridded_land(land, grid, water)
-        blocked = is_land if barred is None else is_land | rasterise(barred, fine)
-        masks_hash = hashlib.sha256(np.packbits([is_land, blocked]).data).hexdigest()
-        arrays = cached_arrays(
-            ("ocean", grid, fine, colony, home_radius_km, coast_reach_km, masks_hash),
-            lambda: _survey(grid, fine, colony, is_land, blocked, home_radius_km, coast_reach_km),
-        )
-        return cls(grid, colony, **arrays)
+        masks = Masks.of(grid, land, water, barred)
+        key = "ocean", *masks.key, colony, home_radius_km, coast_reach_km
+        arrays = cached_arrays(key, lambda: _survey(masks, colony, home_radius_km, coast_reach_km))
+        return cls(grid, colony, **arrays)  # type: ignore[arg-type]
+
+    @property
+    def is_shared(self) -> bool:
+        return bool(np.isfinite(self.home_km))
 
     @property
     def refinement(self) -> int:
@@ -100,7 +128,10 @@ class Ocean:
     @cached_property
     def passages(self) -> Passages:
         """The ways by sea between any two places."""
-        return find_passages(self.grid, self.surface, self.colony)
+        if self.window is not None:
+            return self.window
+        channels = Channels.of(self.grid, self.surface)
+        return channels.passages(channels.roots(*np.array([self.colony]).T)[0])
 
     def at_sea(self, lon: np.ndarray, lat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Positions, with those that cannot be reached by sea moved to a shore near by that can."""
@@ -108,7 +139,14 @@ class Ocean:
         x, y = grid.in_cells(lon.ravel(), lat.ravel())
         if len(self.passages.nodes):
             move_to_sea(self.passages, x, y)
-        return grid.west + x.reshape(lon.shape) * grid.dlon, grid.south + y.reshape(lat.shape) * grid.dlat
+        return grid.positions(x.reshape(lon.shape), y.reshape(lat.shape))
+
+    def in_sight(self, lon: np.ndarray, lat: np.ndarray, to_lon: np.ndarray, to_lat: np.ndarray) -> np.ndarray:
+        """Whether the lines between some positions are clear of land. Off the map, they are taken to be."""
+        clear = np.ones(len(lon), bool)
+        if len(self.passages.nodes):
+            mark_in_sight(self.passages, *self.fine.in_cells(lon, lat), *self.fine.in_cells(to_lon, to_lat), clear)
+        return clear
 
     def landings(self, radius_km: float) -> np.ndarray:
         """For each whole degree of bearing, the start that lies farthest that way, of those within a radius.
@@ -128,18 +166,11 @@ class Ocean:
 
 
 def _survey(
-    grid: Grid,
-    fine: Grid,
-    colony: tuple[float, float],
-    land: np.ndarray,
-    blocked: np.ndarray,
-    home_radius_km: float,
-    coast_reach_km: float,
+    masks: Masks, colony: tuple[float, float], home_radius_km: float, coast_reach_km: float
 ) -> dict[str, np.ndarray]:
-    """The arrays of an Ocean, by name. `blocked` is the land together with any barred areas."""
+    """The arrays of an Ocean, by name."""
+    grid, fine, land, blocked = masks.grid, masks.fine, masks.land, masks.blocked
     home = find_home(fine, colony, land, blocked, home_radius_km, coast_reach_km)
-    coast_km = _coast_km(grid, fine, land, home.own_land, islet_km2=(COAST_RADII * home_radius_km) ** 2)
-    clearance_km = _clearance_km(grid, fine, blocked | home.cells)
     # A seal that reaches land at home has arrived, so that land is not in its way.
     obstacles = border(blocked) & ~(home.cells & land)
     route = routes(fine, colony, blocked, obstacles)
@@ -147,15 +178,15 @@ def _survey(
         "surface": make_surface(blocked, home.cells),
         "route": route,
         "detours": _count_by_map_cell(route > 0, grid) > 0,
-        "clearance_km": clearance_km,
-        "coast_km": coast_km,
+        "clearance_km": clearance_km(grid, fine, blocked | home.cells),
+        "coast_km": coast_km(grid, fine, land, home.own_land, home_radius_km),
         "starts": home.starts,
     }
 
 
-def _coast_km(grid: Grid, fine: Grid, land: np.ndarray, own_land: np.ndarray, islet_km2: float) -> np.ndarray:
+def coast_km(grid: Grid, fine: Grid, land: np.ndarray, own_land: np.ndarray, home_radius_km: float) -> np.ndarray:
     """From each map cell to the coast of land other than islets and the colony's own; negative inland."""
-    other_land = _without_islets(fine, land, islet_km2) & ~own_land
+    other_land = _without_islets(fine, land, islet_km2=(COAST_RADII * home_radius_km) ** 2) & ~own_land
     km = nearest_km(cell_vectors(fine, border(land) & other_land), grid.centre_vectors)
     return np.where(_at_map_centres(other_land, grid), -km, km).astype(np.float32)
 
@@ -167,7 +198,7 @@ def _without_islets(fine: Grid, land: np.ndarray, islet_km2: float) -> np.ndarra
     return is_large[islands] & land
 
 
-def _clearance_km(grid: Grid, fine: Grid, land_or_home: np.ndarray) -> np.ndarray:
+def clearance_km(grid: Grid, fine: Grid, land_or_home: np.ndarray) -> np.ndarray:
     """How far a seal anywhere in each map cell can go without meeting land or home."""
     between_centres_km = nearest_km(cell_vectors(fine, border(land_or_home)), grid.centre_vectors)
     # The seal may be at a corner of its map cell, and may meet a corner of the fine one.

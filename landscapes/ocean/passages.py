@@ -1,6 +1,7 @@
 """The map's cells, joined into a tree of the shortest ways by sea from the colony. Positions are in fine cells."""
 
 import math
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from haulout.landscapes.grid import Grid
 from haulout.landscapes.ocean.home import OPEN_SEA_SHARE
 from haulout.landscapes.ocean.surface import LAND, first_touch
-from haulout.landscapes.sphere import distance_km
+from haulout.landscapes.sphere import distance_km, nearest, unit_vectors
 from haulout.support.compiling import compiled, inlined
 
 NODE = np.dtype(
@@ -16,50 +17,92 @@ NODE = np.dtype(
         ("x", "f4"),  # in the middle of the map cell's water
         ("y", "f4"),
         ("km", "f4"),  # by sea from the colony
-        ("parent", "i4"),  # the next map cell on the way there; at the colony, itself
-        ("nearest", "i4"),  # the nearest map cell that can be reached by sea, which is itself if it can
+        ("parent", "i4"),  # the next node on the way there; at the colony, itself
+        ("nearest", "i4"),  # the nearest node that can be reached by sea, which is itself if it can
     ]
 )
 NEIGHBOURS = np.array([(0, 1), (1, -1), (1, 0), (1, 1)])  # (rows, columns); the other four are these in reverse
 
 
 class Passages(NamedTuple):
-    """`nodes` has a NODE for each map cell, and is empty for an ocean without land."""
+    """`nodes` has a NODE for each map cell of a window, row by row. It is empty for an ocean without land."""
 
     nodes: np.ndarray
     surface: np.ndarray
     refinement: int
     wraps: bool
+    first_row: int = 0
+    first_column: int = 0
+    columns: int = 1
 
-
-def find_passages(grid: Grid, surface: np.ndarray, colony: tuple[float, float]) -> Passages:
-    """The tree, rooted in the open sea that is nearest to the colony."""
-    from scipy import ndimage
-    from scipy.sparse import csgraph
-
-    refinement = len(surface) // grid.ny
-    if not (surface & LAND).any():
-        return no_passages(surface)
-    nodes = np.zeros(grid.shape, NODE)
-    _place_nodes(surface, nodes)
-    graph = _graph(grid, surface, nodes)
-    _, bodies = csgraph.connected_components(graph, directed=False)
-    sizes = np.bincount(bodies)[bodies]
-    colony_km = distance_km(*colony, grid.lon, grid.lat[:, None]).ravel()
-    root = np.where(sizes > OPEN_SEA_SHARE * sizes.max(), colony_km, np.inf).argmin()
-    km, parents = csgraph.dijkstra(graph, directed=False, indices=root, return_predecessors=True)
-    parents[root] = root
-    rows, columns = ndimage.distance_transform_edt(
-        np.isinf(km).reshape(grid.shape), return_distances=False, return_indices=True
-    )
-    nodes["km"] = km.reshape(grid.shape)
-    nodes["parent"] = parents.reshape(grid.shape)
-    nodes["nearest"] = rows * grid.nx + columns
-    return Passages(nodes.ravel(), surface, refinement, grid.wraps)
+    def nearest_nodes(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """For each point, the nearest node that can be reached."""
+        rows = np.clip(y // self.refinement - self.first_row, 0, len(self.nodes) // self.columns - 1)
+        columns = np.clip(x // self.refinement - self.first_column, 0, self.columns - 1)
+        return self.nodes["nearest"][(rows * self.columns + columns).astype(int)]
 
 
 def no_passages(surface: np.ndarray) -> Passages:
     return Passages(np.zeros(0, NODE), surface, 1, False)
+
+
+@dataclass(frozen=True, eq=False)
+class Channels:
+    """The `graph` of distances between the `nodes` of a whole map, from which any colony's passages are found."""
+
+    grid: Grid
+    surface: np.ndarray
+    nodes: np.ndarray
+    graph: object
+
+    @classmethod
+    def of(cls, grid: Grid, surface: np.ndarray) -> "Channels":
+        if not (surface & LAND).any():
+            return cls(grid, surface, np.zeros(0, NODE), None)
+        nodes = np.zeros(grid.shape, NODE)
+        _place_nodes(surface, nodes)
+        return cls(grid, surface, nodes, _graph(grid, surface, nodes))
+
+    def roots(self, lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
+        """For each position, the nearest map cell of the open sea."""
+        from scipy.sparse import csgraph
+
+        if not self.nodes.size:
+            return self.grid.cells(lon, lat)
+        _, bodies = csgraph.connected_components(self.graph, directed=False)
+        sizes = np.bincount(bodies)[bodies]
+        open_sea = np.flatnonzero(sizes > OPEN_SEA_SHARE * sizes.max())
+        return open_sea[nearest(self.grid.centre_vectors.reshape(-1, 3)[open_sea], unit_vectors(lon, lat))[1]]
+
+    def passages(self, root: int, reach_km: float = np.inf) -> Passages:
+        """The tree of the ways from a map cell. With a reach, it has only the window that holds those so short."""
+        from scipy import ndimage
+        from scipy.sparse import csgraph
+
+        if not self.nodes.size:
+            return no_passages(self.surface)
+        grid = self.grid
+        km, parents = csgraph.dijkstra(self.graph, indices=root, return_predecessors=True, limit=reach_km)
+        parents[root] = root
+        km = km.reshape(grid.shape)
+        rows, columns = _window(np.isfinite(km)) if np.isfinite(reach_km) else (slice(0, None), slice(0, None))
+        nodes = self.nodes[rows, columns].copy()
+        width = nodes.shape[1]
+        nodes["km"] = km[rows, columns]
+        parent_rows, parent_columns = np.divmod(parents.reshape(grid.shape)[rows, columns], grid.nx)
+        nodes["parent"] = (parent_rows - rows.start) * width + parent_columns - columns.start
+        nearest_rows, nearest_columns = ndimage.distance_transform_edt(
+            np.isinf(nodes["km"]), return_distances=False, return_indices=True
+        )
+        nodes["nearest"] = nearest_rows * width + nearest_columns
+        refinement = len(self.surface) // grid.ny
+        return Passages(nodes.ravel(), self.surface, refinement, grid.wraps, rows.start, columns.start, width)
+
+
+def _window(reached: np.ndarray) -> tuple[slice, slice]:
+    """The rows and columns that hold some cells, and the shores beside them."""
+    rows, columns = (np.flatnonzero(reached.any(axis=axis)).tolist() for axis in (1, 0))
+    return slice(max(rows[0] - 1, 0), rows[-1] + 2), slice(max(columns[0] - 1, 0), columns[-1] + 2)
 
 
 def _graph(grid: Grid, surface: np.ndarray, nodes: np.ndarray) -> object:
@@ -73,7 +116,8 @@ def _graph(grid: Grid, surface: np.ndarray, nodes: np.ndarray) -> object:
     lat = grid.lat[:, None]
     km = distance_km(0, lat, across * grid.dlon, lat + up * grid.dlat)
     ends = (rows * grid.nx + columns).astype("i4"), joined[rows, columns, sides].astype("i4")
-    return csr_array((km[rows, sides], ends), shape=(nodes.size, nodes.size))
+    one_way = csr_array((km[rows, sides], ends), shape=(nodes.size, nodes.size))
+    return one_way + one_way.T
 
 
 @compiled

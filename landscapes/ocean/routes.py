@@ -41,6 +41,10 @@ def route_bearing(code: int) -> float:
     return (code - 1) * (2 * math.pi / ROUTE_BEARINGS)
 
 
+def route_codes(bearings: np.ndarray) -> np.ndarray:
+    return 1 + np.rint(bearings / (2 * math.pi) * ROUTE_BEARINGS) % ROUTE_BEARINGS
+
+
 def _horizon_km(grid: Grid, colony: tuple[float, float], obstacles: np.ndarray) -> np.ndarray:
     """For each sector, the distance from the colony to the first obstacle."""
     rows, columns = np.nonzero(obstacles)

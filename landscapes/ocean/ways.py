@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from haulout.landscapes.ocean.passages import Passages, eastwards
-from haulout.landscapes.ocean.surface import LAND, ROOM
+from haulout.landscapes.ocean.surface import LAND, ROOM, first_touch
 from haulout.support.compiling import compiled, inlined, outlined
 
 BAY_CELLS = 2  # Water this many map cells from a node is beside it.
@@ -32,6 +32,15 @@ def move_to_sea(passages: Passages, x: np.ndarray, y: np.ndarray) -> None:
             x[k], y[k] = _last_water(surface, node["x"], node["y"], x[k], y[k], cells)
 
 
+@compiled
+def move_to_shore(surface: np.ndarray, nodes: np.ndarray, x: np.ndarray, y: np.ndarray) -> None:
+    """Move each point to the last water on the way to it from its node, unless that way is clear."""
+    for k in range(len(x)):
+        from_x, from_y = nodes[k]["x"], nodes[k]["y"]
+        if first_touch(surface, np.float64(from_x), np.float64(from_y), x[k] - from_x, y[k] - from_y, LAND)[0]:
+            x[k], y[k] = _last_water(surface, from_x, from_y, x[k], y[k], max(abs(x[k] - from_x), abs(y[k] - from_y)))
+
+
 @inlined
 def _last_water(surface: np.ndarray, x: float, y: float, to_x: float, to_y: float, cells: float) -> tuple[float, float]:
     """The last point before land, on the way from a point at sea to another that is so many cells off."""
@@ -41,6 +50,18 @@ def _last_water(surface: np.ndarray, x: float, y: float, to_x: float, to_y: floa
     while along + 1 < cells and not surface[int(y + dy * (along + 1)), int(x + dx * (along + 1))] & LAND:
         along += 1
     return x + dx * along, y + dy * along
+
+
+@compiled
+def mark_in_sight(
+    passages: Passages, x: np.ndarray, y: np.ndarray, to_x: np.ndarray, to_y: np.ndarray, clear: np.ndarray
+) -> None:
+    """For the lines that lie on the map."""
+    height, width = passages.surface.shape
+    for k in range(len(x)):
+        if min(x[k], to_x[k], y[k], to_y[k]) >= 0 and max(x[k], to_x[k]) < width and max(y[k], to_y[k]) < height:
+            ends_at_sea = not passages.surface[int(to_y[k]), int(to_x[k])] & LAND
+            clear[k] = ends_at_sea and in_sight(passages, x[k], y[k], to_x[k], to_y[k])
 
 
 @outlined
@@ -137,8 +158,10 @@ def _last_in_sight(passages: Passages, x: float, y: float, start: int, stop: int
 
 @inlined
 def _node_at(passages: Passages, x: float, y: float) -> int:
-    columns = passages.surface.shape[1] // passages.refinement
-    return int(passages.nodes[int(y) // passages.refinement * columns + int(x) // passages.refinement]["nearest"])
+    """As `Passages.nearest_nodes`, for one point."""
+    row = min(max(int(y) // passages.refinement - passages.first_row, 0), len(passages.nodes) // passages.columns - 1)
+    column = min(max(int(x) // passages.refinement - passages.first_column, 0), passages.columns - 1)
+    return int(passages.nodes[row * passages.columns + column]["nearest"])
 
 
 @inlined

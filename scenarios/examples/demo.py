@@ -13,6 +13,7 @@ from haulout.errors import HauloutError, writing
 from haulout.inference.model.fitted import BUNDLED, Model
 from haulout.landscapes.rasters.layers import Layer
 from haulout.options.groups import PopulationOptions
+from haulout.scenarios.examples.coast import Coast
 from haulout.scenarios.output.csv_files import write_csv
 from haulout.simulator.population.building import make_simulator
 from haulout.simulator.results.simulation import Simulation
@@ -42,24 +43,41 @@ def write_example(name: str, folder: Path) -> Path:
 
 def _write_inputs(name: str, folder: Path) -> None:
     shutil.copyfile(EXAMPLES / f"{name}.toml", folder / "study.toml")
-    (folder / "made_up_areas.geojson").write_text(json.dumps(_areas(), indent=1), encoding="utf-8")
+    if name == "colonies":
+        _write_coast(folder)
+    else:
+        _write_kerguelen(name, folder)
+
+
+def _write_coast(folder: Path) -> None:
+    rng = np.random.default_rng(1)
+    coast = Coast.drawn(rng)
+    _write_shapes(coast.zones, folder / "made_up_areas.geojson")
+    _write_shapes({"Made-up land": coast.land}, folder / "made_up_land.geojson")
+    coast.food_layer().to_netcdf(folder / "made_up_food.nc")
+    write_csv(coast.colonies[["name", "lon", "lat", "size"]], folder / "made_up_colonies.csv")
+    write_csv(coast.tagged_tracks(rng), folder / "simulated_tracks.csv")
+
+
+def _write_kerguelen(name: str, folder: Path) -> None:
+    _write_shapes({area: shapely.box(*bounds) for area, bounds in AREAS.items()}, folder / "made_up_areas.geojson")
     model = Model.load(BUNDLED)
     if name == "ice":
         _ice().to_netcdf(folder / "made_up_ice.nc")
         model = _following_ice(model)
     if name == "closure":
         _effort().to_netcdf(folder / "made_up_effort.nc")
-    tracks = Simulation.of(make_simulator(model, PopulationOptions()), TAGGED, seed=1, tracks=TAGGED).tracks
+    tracks = Simulation.of([make_simulator(model, PopulationOptions())], TAGGED, seed=1, tracks=TAGGED).tracks
     tracks = tracks.assign(animal_id="simulated-" + tracks["animal_id"].astype(str)).round({"lon": 4, "lat": 4})
     write_csv(tracks[["animal_id", "time", "lon", "lat"]], folder / "simulated_tracks.csv")
 
 
-def _areas() -> dict[str, object]:
+def _write_shapes(shapes: dict[str, shapely.Geometry], path: Path) -> None:
     features = [
-        {"type": "Feature", "properties": {"name": name}, "geometry": shapely.geometry.mapping(shapely.box(*bounds))}
-        for name, bounds in AREAS.items()
+        {"type": "Feature", "properties": {"name": name}, "geometry": shapely.geometry.mapping(shape)}
+        for name, shape in shapes.items()
     ]
-    return {"type": "FeatureCollection", "features": features}
+    path.write_text(json.dumps({"type": "FeatureCollection", "features": features}, indent=1), encoding="utf-8")
 
 
 def _ice() -> xarray.DataArray:

@@ -8,7 +8,16 @@ import xarray
 
 from haulout.scenarios.output.view import View, resampled
 
-BANDS = ("density", "animals", "density_sd", "core_chance", "density_change", "increase_chance")
+BANDS = (
+    "density",
+    "animals",
+    "density_sd",
+    "core_chance",
+    "density_change",
+    "increase_chance",
+    "untagged_share",
+    "dominant_colony",
+)
 PIXELS_IN_CELL = 2  # each way, so that no cell is lost in resampling
 MOST_PIXELS = 4000  # each way
 

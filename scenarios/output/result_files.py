@@ -11,6 +11,8 @@ from haulout.inference.fitting.fit import Fit
 from haulout.inference.preparation.preparing import Prepared
 from haulout.scenarios.output.csv_files import write_csv
 from haulout.scenarios.study.results.study_results import StudyResults
+from haulout.scenarios.study.results.tables import UNTAGGED
+from haulout.scenarios.validation.colony_validation import ColonyValidation
 from haulout.scenarios.validation.validation import Validation
 from haulout.simulator.results.simulation import Simulation
 from haulout.simulator.results.visits import with_dates
@@ -63,6 +65,8 @@ def _write_validation(validation: Validation, folder: Path) -> None:
     arrivals = validation.arrivals if len(validation.arrivals) else None
     _write_tables(folder, scores=validation.scores, animals=validation.animals, arrivals=arrivals)
     _write_tables(folder, likeness=validation.likeness)
+    if isinstance(validation, ColonyValidation):
+        _write_tables(folder, colonies=validation.colonies)
     if validation.adaptive_map is not None:
         write_netcdf(validation.adaptive_map, folder / "adaptive_kernel.nc")
 
@@ -70,14 +74,21 @@ def _write_validation(validation: Validation, folder: Path) -> None:
 def _write_study(results: StudyResults, folder: Path, destination: Path) -> None:
     from haulout.scenarios.output.netcdf import write_replicates
 
-    if results.fit:
-        write_files(results.fit, folder, destination)
+    for number, fit in enumerate(results.fits.values()):
+        place = Path("fits", _folder_name(number, fit.model.tagged[0].name)) if number else Path()
+        (folder / place).mkdir(parents=True, exist_ok=True)
+        write_files(fit, folder / place, destination / place)
     _write_tables(folder, comparison=results.comparison, ranking=results.ranking)
     _write_tables(folder, weekly=results.weekly, flows=results.flows, overlap=results.overlap)
+    only_some_have = {"apportioning": results.apportioning, "groups": results.groups}
+    _write_tables(folder, **{name: table for name, table in only_some_have.items() if len(table)})
     write_replicates(results, folder / "replicates.nc")
     for number, scenario in enumerate(results.scenarios):
-        name = re.sub("[^A-Za-z0-9]+", "-", scenario).strip("-")[:LONGEST_NAME]
-        _write_scenario(results, scenario, folder / "scenarios" / f"{number:02}-{name}")
+        _write_scenario(results, scenario, folder / "scenarios" / _folder_name(number, scenario))
+
+
+def _folder_name(number: int, title: str) -> str:
+    return f"{number:02}-{re.sub('[^A-Za-z0-9]+', '-', title).strip('-')[:LONGEST_NAME]}"
 
 
 def _write_scenario(results: StudyResults, scenario: str, folder: Path) -> None:
@@ -87,14 +98,12 @@ def _write_scenario(results: StudyResults, scenario: str, folder: Path) -> None:
 
     folder.mkdir(parents=True)
     maps = results.maps(scenario)
-    simulations = results.simulations(scenario)
-    model = next(iter(simulations.values())).model
+    simulation = results.simulation(scenario)
     areas = results.areas(scenario)
-    _write_maps(folder, maps, _joined(simulations, "tracks", "animal_id"), areas)
-    write_geotiff(maps, model.site.colony, folder / "utilisation.tif")
+    _write_maps(folder, maps, simulation.tracks, areas)
+    write_geotiff(maps, simulation.simulator.ocean.colony, folder / "utilisation.tif")
     zones = _zone_table(results, scenario)
-    trips = _joined(simulations, "trips", "seal_id")
-    _write_tables(folder, trips=trips, visits=_joined(simulations, "visits", "seal_id"), zones=zones)
+    _write_tables(folder, trips=simulation.trips, visits=simulation.visits, zones=zones)
     if len(zones):
         shapes = list(results.plan.zones.shapes)
         geopandas.GeoDataFrame(zones, geometry=shapes, crs=4326).to_file(folder / "areas.gpkg", layer="zones")
@@ -107,15 +116,6 @@ def _zone_table(results: StudyResults, scenario: str) -> pd.DataFrame:
     rows = comparison[(comparison["scenario"] == scenario) & comparison["zone"].isin(names)]
     wide = rows.pivot(index="zone", columns="figure", values="estimate")
     wide = wide.reindex(index=names, columns=rows["figure"].unique())
+    if results.plan.has_untagged:
+        wide[UNTAGGED] = rows[rows["figure"] == "time_share"].set_index("zone")[UNTAGGED]
     return with_dates(wide).rename_axis(index="zone", columns=None).reset_index()
-
-
-def _joined(simulations: dict[str, Simulation], table: str, seal_column: str) -> pd.DataFrame:
-    """One table for all colonies, with seals numbered on from one to the next."""
-    parts = []
-    earlier_seals = 0
-    for colony, simulation in simulations.items():
-        rows = getattr(simulation, table)
-        parts.append(rows.assign(colony=colony, **{seal_column: rows[seal_column] + earlier_seals}))
-        earlier_seals += simulation.seals
-    return pd.concat(parts)

@@ -20,7 +20,7 @@ from haulout.support.settings import Settings, listed, split_source
 SUMMARY = "summary.json"
 FORMAT = 1
 LIBRARIES = ("haulout", "numpy", "scipy", "numba", "pandas", "xarray", "mesa")
-INPUT_SETTINGS = ("tracks", "model", "zones", "land", "study")  # Those whose values may name files.
+INPUT_SETTINGS = ("tracks", "model", "zones", "land", "study", "colonies")  # Those whose values may name files.
 PATH_SETTINGS = (*INPUT_SETTINGS, "layers", "pressure", "barred", "out")  # These may too, at any depth.
 SHAPEFILE_PARTS = (".dbf", ".prj")  # They hold the names and the coordinate system.
 

@@ -1,6 +1,6 @@
 """What lies under and over every map: land, a graticule, zones, colonies and a scale."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from matplotlib.collections import LineCollection
 from haulout.landscapes.grid import Grid
 from haulout.landscapes.ocean.ocean import Ocean
 from haulout.landscapes.ocean.surface import LAND
-from haulout.landscapes.sphere import KM_PER_DEGREE, wrap
+from haulout.landscapes.sphere import KM_PER_DEGREE, LonLat, wrap
 from haulout.landscapes.vectors.zones import Zones
 from haulout.scenarios.output.view import PIXELS, View
 
@@ -20,6 +20,7 @@ LAND_COLOURS = np.array([[0, 0, 0, 0], [120, 116, 108, 255], [226, 222, 212, 255
 LINE_POINTS = 300  # along a meridian or parallel
 LEAST_LABELLED = 30  # of those points must be in view for the line to get a label.
 MOST_LABELLED_ZONES = 30
+MOST_LARGE_DOTS = 60  # for untagged colonies
 LONGEST_LABEL = 28  # letters
 
 
@@ -33,15 +34,21 @@ class Land(NamedTuple):
 
 
 def base_map(
-    ax: Axes, view: View, land: Land, zones: Zones | None = None, colonies: Iterable[tuple[float, float]] = ()
+    ax: Axes,
+    view: View,
+    land: Land,
+    zones: Zones | None = None,
+    colonies: Sequence[LonLat] = (),
+    untagged: Sequence[LonLat] = (),
 ) -> None:
     lon, lat = view.pixels()
     _draw_land(ax, view, land.grid.look_up(land.mask, lon, lat) > 0)
     _draw_graticule(ax, view, lon, lat)
     if zones:
         _draw_zones(ax, view, zones, lon[::12, ::12].ravel(), lat[::12, ::12].ravel())
-    for colony in colonies:
-        ax.plot(*view.project(*colony), "*", ms=12, mfc="white", mec="black", zorder=TOP_LAYER)
+    for places, marker, size in ((untagged, "o", 5 if len(untagged) <= MOST_LARGE_DOTS else 2), (colonies, "*", 12)):
+        if places:
+            ax.plot(*view.project(*np.transpose(places)), marker, ms=size, mfc="white", mec="black", zorder=TOP_LAYER)
     _draw_scale(ax, view)
     west, east, south, north = view.extent
     ax.set(xlim=(west, east), ylim=(south, north), xticks=[], yticks=[], aspect="equal")

@@ -168,7 +168,7 @@ def likeness(fit: Fit | TripCheck, *, into: Into = None) -> np.ndarray:
     share_ax, bout_ax, length_ax, range_ax = axes
     for source, trips, colour, offset in (
         ("observed", observed_trips(model), "0.2", -0.2),
-        ("simulated", simulated_trips(check.simulation.colony_run), BLUE, 0.2),
+        ("simulated", simulated_trips(check.simulation.runs[0]), BLUE, 0.2),
     ):
         bouts = check.bouts[check.bouts["source"] == source].groupby("state")["days"]
         x = np.arange(len(model.states)) + offset

@@ -8,7 +8,6 @@ from matplotlib import colors, ticker
 from matplotlib.axes import Axes
 
 from haulout.errors import HauloutError, check_names, unknown
-from haulout.landscapes.ocean.ocean import Ocean
 from haulout.landscapes.vectors.zones import Zones
 from haulout.options.declaring import known_keywords
 from haulout.scenarios.output.view import View, resampled
@@ -16,6 +15,7 @@ from haulout.scenarios.plots.base_map import SHADING_LAYER, Land, base_map
 from haulout.scenarios.plots.canvas import Into, panels
 from haulout.scenarios.study.results.study_results import StudyResults
 from haulout.scenarios.study.study_file import BASELINE
+from haulout.simulator.population.simulator import Simulator
 from haulout.simulator.results.maps import enclosing_share
 from haulout.simulator.results.simulation import Simulation
 from haulout.support.times import MONTHS
@@ -30,8 +30,10 @@ LABELS = {
     "density_change": "Change in the share of time per km²",
     "core_chance": "Chance of lying in the 50% area",
     "increase_chance": "Chance of more use than in the baseline",
+    "untagged_share": "Share of the animals that come from untagged colonies",
+    "dominant_share": "Share of the animals that come from the leading colony",
 }
-CHANCES = ("core_chance", "increase_chance")
+CHANCES = ("core_chance", "increase_chance", "untagged_share", "dominant_share")
 VIEWED_SHARE = 0.99  # of the time at sea. The last few seals would shrink the rest to a dot.
 TOP_QUANTILE = 0.998  # of the cells, at which the colour scale ends, so that the colony does not set it
 COLOURED_RANGE = 300  # Densities get colours down to the top divided by this,
@@ -40,22 +42,22 @@ SHOWN_RANGE = 1000  # and are left blank below the top divided by this.
 
 @dataclass(frozen=True, eq=False)
 class MapSet:
-    """The maps of a simulation or a scenario, with each colony's ocean and the zones to draw on them."""
+    """The maps of a simulation or a scenario, with each colony's simulator and the zones to draw on them."""
 
     maps: "xarray.Dataset"
-    oceans: list[Ocean]
+    simulators: list[Simulator]
     zones: Zones
 
     @classmethod
     def of(cls, result: Simulation | StudyResults, scenario: str = BASELINE) -> "MapSet":
         if isinstance(result, Simulation):
-            return cls(result.utilisation, [result.simulator.ocean], result.simulator.zones)
-        maps = result.maps(scenario)
-        return cls(
-            maps,
-            [simulator.ocean for simulator in result.plan.scenarios[scenario].simulators.values()],
-            result.plan.zones,
-        )
+            return cls(result.utilisation, [run.simulator for run in result.runs], result.simulator.zones)
+        return cls(result.maps(scenario), list(result.plan.scenarios[scenario].simulators.values()), result.plan.zones)
+
+    def draw_base(self, ax: Axes, view: View) -> None:
+        tagged = [simulator.ocean.colony for simulator in self.simulators if not simulator.untagged]
+        untagged = [simulator.colony.position for simulator in self.simulators if simulator.untagged]
+        base_map(ax, view, Land.of(self.simulators[0].ocean), self.zones, tagged, untagged)
 
 
 @known_keywords
@@ -116,7 +118,7 @@ def draw_map(
     shading = ax.imshow(
         shown, origin="lower", extent=view.extent, interpolation="nearest", zorder=SHADING_LAYER, **style
     )
-    base_map(ax, view, Land.of(map_set.oceans[0]), map_set.zones, [ocean.colony for ocean in map_set.oceans])
+    map_set.draw_base(ax, view)
     bar = ax.figure.colorbar(shading, cax=ax.inset_axes((0.25, -0.04, 0.5, 0.02)), orientation="horizontal")
     bar.ax.xaxis.set(major_formatter=ticker.FormatStrFormatter("%.2g"), minor_locator=ticker.NullLocator())
     bar.ax.tick_params(labelsize=8)

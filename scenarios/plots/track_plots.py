@@ -13,6 +13,7 @@ from haulout.errors import HauloutError, check_names
 from haulout.inference.classifiers.classifying import Classified
 from haulout.inference.fitting.fit import Fit
 from haulout.inference.preparation.preparing import Prepared
+from haulout.inference.preparation.stored import COLONY_COLUMNS
 from haulout.inference.reading.reasons import NOT_SELECTED, TOO_FAST
 from haulout.landscapes.grid import Grid
 from haulout.landscapes.ocean.land import gridded_land
@@ -63,20 +64,30 @@ def _tracks_and_place(
     match result:
         case Fit():
             place = result.model.site
-            return result.states, Land(*place.gridded_land(place.grid())), [place.colony]
+            colonies = [colony.position for colony in result.model.tagged]
+            grid = place.grid() if len(colonies) == 1 else _grid_round(result.states)
+            return result.states, Land(*place.gridded_land(grid)), colonies
         case Simulation():
-            return result.tracks, Land.of(result.simulator.ocean), [result.simulator.ocean.colony]
+            return result.tracks, Land.of(result.simulator.ocean), _colonies_of(result)
         case Prepared():
-            return result.tracks, _land_round(result.tracks), [result.colony]
+            return result.tracks, _land_round(result.tracks), [colony.position for colony in result.tagged]
     return result.modes.rename(columns={"mode": "state"}), _land_round(result.modes), []
 
 
+def _colonies_of(simulation: Simulation) -> list[tuple[float, float]]:
+    return [run.simulator.ocean.colony for run in simulation.runs]
+
+
 def _land_round(table: pd.DataFrame) -> Land:
+    return Land(*gridded_land("global", _grid_round(table)))
+
+
+def _grid_round(table: pd.DataFrame) -> Grid:
     """The grid's place and size are rounded, so that similar tracks find it in the cache."""
     table = table.dropna(subset="lon")
     lon, lat = lon_lat(unit_vectors(table["lon"], table["lat"]).mean(axis=0))
     km = float(f"{2 * distance_km(lon, lat, table['lon'], table['lat']).max() + 1:.1g}")
-    return Land(*gridded_land("global", Grid.around([(round(lon, 2), round(lat, 2))], km, km / 100)))
+    return Grid.around([(round(lon, 2), round(lat, 2))], km, km / 100)
 
 
 @known_keywords
@@ -93,7 +104,7 @@ def animate(simulation: Simulation, path: str | Path, *, frames: int = 120) -> P
     ax = _map_panel(canvas.figure)
     view = View.around(table["lon"], table["lat"])
     ocean = simulation.simulator.ocean
-    base_map(ax, view, Land.of(ocean), simulation.simulator.zones, [ocean.colony])
+    base_map(ax, view, Land.of(ocean), simulation.simulator.zones, _colonies_of(simulation))
     colours = palette(simulation.model.states)
     dots = {state: ax.plot([], [], "o", ms=4, color=colour, label=state)[0] for state, colour in colours.items()}
     legend(ax)
@@ -120,16 +131,18 @@ def selected_fixes(prepared: Prepared) -> pd.DataFrame:
 
 @known_keywords
 def records(prepared: Prepared, animals: list[str] | None = None, *, into: Into = None) -> np.ndarray:
-    """Each animal's distance from the colony: raw fixes in grey, outliers as crosses and filtered trips in colour."""
+    """Each animal's distance from its first colony: fixes in grey, outliers as crosses and trips in colour."""
     fixes = selected_fixes(prepared).groupby("animal_id")
     trips = prepared.tracks.groupby("animal_id")
+    homes = {name: (lon, lat) for name, lon, lat in trips[COLONY_COLUMNS].first().itertuples()}
     names = animals or list(fixes.groups)[:MOST_ANIMALS]
     check_names("animal", names, fixes.groups)
     axes = panels(into, len(names), height=2.0)
     for ax, name in zip(axes, names, strict=True):
-        _draw_fixes(ax, thinned(fixes.get_group(name), MOST_PANEL_POINTS), prepared.colony)
+        colony = homes.get(name, prepared.colony)
+        _draw_fixes(ax, thinned(fixes.get_group(name), MOST_PANEL_POINTS), colony)
         if name in trips.groups:
-            _draw_trips(ax, thinned(trips.get_group(name), MOST_PANEL_POINTS), prepared.colony)
+            _draw_trips(ax, thinned(trips.get_group(name), MOST_PANEL_POINTS), colony)
         label(ax, name, y="km")
         date_axis(ax, years=True)
     return axes

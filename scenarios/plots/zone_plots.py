@@ -8,7 +8,8 @@ from haulout.scenarios.plots.canvas import BLUE, COLOURS, Into, date_axis, label
 from haulout.scenarios.study.results.findings import UNITS
 from haulout.scenarios.study.results.study_results import StudyResults
 from haulout.scenarios.study.study_file import BASELINE
-from haulout.simulator.results.simulation import PERCENTILES, Simulation
+from haulout.simulator.results.simulation import Simulation
+from haulout.simulator.results.tables import PERCENTILES
 from haulout.simulator.results.visits import is_date
 
 MOST_ZONES = 6  # with a curve or a panel each

@@ -11,6 +11,7 @@ from haulout.inference.model.spec import PARTIAL_SUM
 from haulout.inference.preparation.preparing import Prepared
 from haulout.landscapes.rasters.layers import Layer
 from haulout.scenarios.study.plan import Plan
+from haulout.scenarios.validation.colony_validation import ColonyValidation
 from haulout.scenarios.validation.scoring import FLOOR, FLOOR_RANGES
 from haulout.scenarios.validation.validation import Validation
 from haulout.simulator.engine.coast import DRAWS
@@ -32,6 +33,10 @@ REFERENCES = {
     "Johnson et al. 2008": (
         "Johnson DS, London JM, Lea MA, Durban JW (2008). Continuous-time correlated random walk model for animal "
         "telemetry data. Ecology 89: 1208–1215."
+    ),
+    "Wakefield et al. 2013": (
+        "Wakefield ED, Bodey TW, Bearhop S, et al. (2013). Space partitioning without territoriality in gannets. "
+        "Science 341: 68–70."
     ),
     "Wessel and Smith 1996": (
         "Wessel P, Smith WHF (1996). A global, self-consistent, hierarchical, high-resolution shoreline database. "
@@ -66,8 +71,9 @@ def preparing(prepared: Prepared | None) -> str:
             "walk (Johnson et al. 2008), with t-distributed errors for Argos fixes. Long gaps were left missing."
         )
     lon, lat = prepared.colony
+    colonies = f"{len(prepared.tagged)} colonies" if len(prepared.tagged) > 1 else f"the colony at {lon:g}, {lat:g}"
     words.append(
-        f"The tracks gave {counted(len(prepared.trips), 'trip')} from the colony at {lon:g}, {lat:g}, at steps of "
+        f"The tracks gave {counted(len(prepared.trips), 'trip')} from {colonies}, at steps of "
         f"{spell_duration(prepared.step_days)}."
     )
     return " ".join(words)
@@ -98,6 +104,8 @@ def fitting(model: Model) -> str:
         )
     if spec.known == PARTIAL_SUM:
         words.append("States were labelled by the partial sum of speed (Knell and Codling 2012).")
+    if len(model.colonies) > 1:
+        words.append(f"The {len(model.colonies)} tagged colonies shared this movement, and each kept its own trips.")
     if model.grounds:
         words.append(_grounds(model.grounds))
     return " ".join([*words, model.credit]).strip()
@@ -136,6 +144,10 @@ def simulating(simulation: Simulation) -> str:
         f"{simulation.seals:,} seals were simulated (seed {simulation.seed}), leaving {_leaving(simulator)}. Each took "
         f"after a fitted trip, drawn so that each tagged animal {share}{mix}."
     ]
+    if len(simulation.runs) > 1:
+        words.append(f"They were from {len(simulation.runs):,} colonies, and were weighted to stand for those.")
+    if untagged := [run.simulator for run in simulation.runs if run.is_untagged]:
+        words.append(_untagged(untagged))
     if options.repeat:
         words.append("After time ashore drawn from the data, seals went out again.")
     if site.land != "none":
@@ -150,6 +162,28 @@ def simulating(simulation: Simulation) -> str:
         f"{spell_duration(simulator.movement.most_steps * simulator.model.step)}. Time was mapped on cells of "
         f"{grid.dlon:g}° by {grid.dlat:g}°, so a longer trip weighs more."
     )
+    return " ".join(words)
+
+
+def _untagged(simulators: list[Simulator]) -> str:
+    first = simulators[0]
+    assert first.untagged is not None
+    words = [
+        "At an untagged colony a trip kept its distances by sea, stretched by a lognormal for the differences between "
+        f"colonies (standard deviation {first.untagged.borrowed.spread:.2f}), and took a direction evenly over the sea."
+    ]
+    if first.model.grounds and (transfer := first.model.grounds.transfer).responses:
+        words.append(
+            f"In {transfer.trust:.0%} of trips that direction was weighted by {', '.join(transfer.responses)}, as the "
+            "tagged trips were among others at the same distances."
+        )
+    if power := first.untagged.borrowed.size_power:
+        words.append(f"Range grew with colony size to the power {power:.2g} (after Wakefield et al. 2013).")
+    if first.untagged.segregation:
+        words.append(
+            f"Directions were also weighted by the colony's share of all animals there, to the power "
+            f"{first.untagged.segregation:g} (after Wakefield et al. 2013)."
+        )
     return " ".join(words)
 
 
@@ -169,6 +203,18 @@ def validating(validation: Validation) -> str:
         f"a uniform density over the sea within {FLOOR_RANGES} times the longest fitted range. The adaptive kernel's "
         "width grows as the distance from the colony, or as its square root. The kernel and distance maps are cut to "
         "the sea and given their best widths on the held-out animals, which favours them."
+    )
+
+
+def validating_colonies(validation: ColonyValidation) -> str:
+    how = "Each colony was left out in turn, and simulated as an untagged one from a fit to the others."
+    if validation.is_stored:
+        how = "The stored model was simulated as it stands at each colony of these tracks."
+    return (
+        f"{how} The score is the mean over colonies, of the mean over their animals, of the mean log of {1 - FLOOR} "
+        f"times the predicted density plus {FLOOR} times a uniform density over the sea within {FLOOR_RANGES} times "
+        "the longest fitted range. The foraging-radius map spreads the fitted animals' distances evenly over the sea. "
+        "It has the smoothing and the distance (straight or by sea) that score best here, which favours it."
     )
 
 
@@ -193,6 +239,11 @@ def resampling(plan: Plan) -> str:
     )
     if any(scenario.stated.closure for scenario in plan.scenarios.values()):
         words.append("A closure removes pressure without moving it elsewhere.")
-    if len({simulator.ocean.colony for simulator in plan.simulators}) > 1:
-        words.append("Other colonies borrow the tagged colony's model, the bearings of its trips, and its dates.")
+    if plan.resampled and any(len(fitted.model.tagged) > 1 for fitted in plan.models):
+        words.append("Animals were drawn within their colonies.")
+    if plan.resampled and plan.has_untagged:
+        words.append(
+            "In each replicate, an untagged colony drew its own range, a favourite direction, and whether it followed "
+            "habitat."
+        )
     return " ".join(words)

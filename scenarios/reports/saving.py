@@ -10,6 +10,7 @@ from haulout.scenarios.reports import track_reports
 from haulout.scenarios.reports.simulation_report import simulation_report
 from haulout.scenarios.reports.study_report import study_report
 from haulout.scenarios.study.results.study_results import StudyResults
+from haulout.scenarios.validation.colony_validation import ColonyValidation
 from haulout.scenarios.validation.validation import Validation
 from haulout.simulator.results.simulation import Simulation
 from haulout.support.findings import Result
@@ -30,6 +31,8 @@ def _report(result: Result, threads: int | None) -> str:
             return track_reports.fit_report(result, threads)
         case Classified():
             return track_reports.classify_report(result)
+        case ColonyValidation():
+            return track_reports.colony_validation_report(result)
         case Validation():
             return track_reports.validate_report(result)
         case Simulation():

@@ -15,7 +15,8 @@ from haulout.scenarios.reports.pictures import picture
 from haulout.scenarios.validation.trip_check import TripCheck
 from haulout.support.findings import Finding, Note
 
-EQUAL_AREA = "The projection is equal-area; a star marks the colony."
+EQUAL_AREA = "The projection is equal-area; a star marks a tagged colony, and a dot an untagged one."
+FROM_UNTAGGED = "How much of the map comes from colonies with no tags. No tracks confirm that part."
 ANIMALS_IN_PICTURE = 15
 
 
@@ -41,6 +42,8 @@ class ModelChecks:
         else:
             likeness = check.simulation.likeness
             caption = "Observed against simulated trips. Both were decoded with the fitted model."
+            if len(fit.model.colonies) > 1:
+                likeness.insert(0, Note(f"Simulated trips were checked at {check.simulation.simulator.colony.name}."))
             blocks += [picture(fit_plots.likeness, check, caption=caption), Text(check.simulation.irregularities)]
         if fit.model.spec.forage:
             blocks.append(_against_partial_sum(fit, fit.model.spec.forage))
@@ -60,6 +63,7 @@ def _against_partial_sum(fit: Fit, forage: str) -> Table:
 
 def data_audit(prepared: Prepared) -> list[Block]:
     by_animal = prepared.trips.groupby("animal_id", sort=False).agg(
+        colony=("colony", "first"),
         trips=("trip_id", "size"),
         complete=("complete", "sum"),
         first_start=("start", "min"),

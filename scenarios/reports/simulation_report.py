@@ -3,18 +3,23 @@
 import pandas as pd
 
 from haulout.scenarios.plots import track_plots, zone_plots
-from haulout.scenarios.plots.map_plots import MapSet, scale_top, view_of
+from haulout.scenarios.plots.map_plots import MapSet, scale_top, utilisation, view_of
 from haulout.scenarios.reports import methods
 from haulout.scenarios.reports.page import Answer, Block, Heading, Table, render
 from haulout.scenarios.reports.pictures import monthly_map, picture
-from haulout.scenarios.reports.sections import EQUAL_AREA, methods_section
+from haulout.scenarios.reports.sections import EQUAL_AREA, FROM_UNTAGGED, methods_section
 from haulout.simulator.results.simulation import Simulation
 
 NO_INTERVALS = (
     "These figures take the fitted model as known, so they have no intervals. A study (haulout run) shows how much "
     "they depend on which animals were tagged."
 )
-SHARES = {"time_share": "% of time", "forage_share": "% of foraging", "visit_share": "% of seals"}
+SHARES = {
+    "time_share": "% of time",
+    "forage_share": "% of foraging",
+    "visit_share": "% of seals",
+    "untagged_share": "% of its use from untagged colonies",
+}
 TIMES = ("arrival_date", "departure_date", "arrival_days", "residence_days")
 
 
@@ -26,6 +31,8 @@ def simulation_report(simulation: Simulation) -> str:
         Heading("Maps"),
         monthly_map(MapSet.of(simulation), "density", view_of(maps), scale_top(maps["density"]), caption),
     ]
+    if "untagged_share" in maps and len(simulation.runs) > 1:
+        blocks.append(picture(utilisation, simulation, "untagged_share", caption=FROM_UNTAGGED))
     if len(simulation.tracks):
         blocks.append(picture(track_plots.tracks, simulation, caption="A sample of the simulated tracks."))
     caption = "Arrival, departure and residence. A curve that stops short shows the seals that never come."
@@ -38,7 +45,7 @@ def simulation_report(simulation: Simulation) -> str:
 
 def _zone_table(zones: pd.DataFrame) -> Table:
     zones = zones.sort_values("time_share", ascending=False)
-    shares = {heading: (100 * zones[column]).round(1) for column, heading in SHARES.items()}
+    shares = {heading: (100 * zones[column]).round(1) for column, heading in SHARES.items() if column in zones}
     times = {time: zones[f"{time}_median"] for time in TIMES}
     return Table(
         pd.DataFrame({"zone": zones["zone"], **shares, **times}),

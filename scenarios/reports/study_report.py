@@ -1,12 +1,12 @@
 """The report of a study."""
 
 from haulout.scenarios.output.view import View
-from haulout.scenarios.plots import zone_plots
+from haulout.scenarios.plots import colony_plots, zone_plots
 from haulout.scenarios.plots.map_plots import MapSet, draw_map, scale_top, view_of
 from haulout.scenarios.reports import methods
 from haulout.scenarios.reports.page import Answer, Block, Heading, Scenarios, Text, render
 from haulout.scenarios.reports.pictures import monthly_map, picture
-from haulout.scenarios.reports.sections import EQUAL_AREA, ModelChecks, data_audit, methods_section
+from haulout.scenarios.reports.sections import EQUAL_AREA, FROM_UNTAGGED, ModelChecks, data_audit, methods_section
 from haulout.scenarios.reports.study_tables import scenario_tables
 from haulout.scenarios.study.results.study_results import StudyResults
 from haulout.scenarios.study.study_file import BASELINE
@@ -18,7 +18,8 @@ MAPPED_SCENARIOS = 16  # The rest get only their tables, which keeps the page sm
 
 def study_report(results: StudyResults, threads: int | None) -> str:
     study = results.plan.study
-    simulation = next(iter(results.simulations().values()))
+    simulation = results.simulation()
+    models = dict.fromkeys(results.plan.scenarios[BASELINE].models.values())
     blocks = [
         Text([study.note] if study.note else []),
         _answer(results, simulation),
@@ -26,8 +27,8 @@ def study_report(results: StudyResults, threads: int | None) -> str:
         Heading("Model checks"),
         *_checks(results, simulation, threads),
         *methods_section(
-            methods.preparing(results.fit.prepared if results.fit else None),
-            methods.fitting(simulation.model),
+            *(methods.preparing(fit.prepared) for fit in results.fits.values()),
+            *(methods.fitting(results.plan.models[number].model) for number in models),
             methods.simulating(simulation),
             methods.resampling(results.plan),
         ),
@@ -39,8 +40,7 @@ def _answer(results: StudyResults, simulation: Simulation) -> Answer:
     lines: list[Finding | str] = [_paragraph(results.conclusions()), *results.interval_cautions]
     lines += [f"{name}: {_paragraph(results.changes(name))}" for name in results.scenarios[1:][:MAPPED_SCENARIOS]]
     lines += [finding for finding in simulation.likeness if finding.caution]
-    if results.fit and not results.fit.convergence.converged:
-        lines.append(results.fit.convergence)
+    lines += [fit.convergence for fit in results.fits.values() if not fit.convergence.converged]
     return Answer(lines)
 
 
@@ -79,6 +79,19 @@ def _maps(results: StudyResults, scenario: str, view: View, top: float) -> list[
             "those that hold half of all time at sea."
         )
         blocks.append(picture(draw_map, map_set, maps["core_chance"], "core_chance", view, caption=caption))
+    if scenario == BASELINE or differs:
+        blocks += _colony_maps(results, scenario, map_set, view)
+    return blocks
+
+
+def _colony_maps(results: StudyResults, scenario: str, map_set: MapSet, view: View) -> list[Block]:
+    blocks: list[Block] = []
+    if any(simulator.untagged for simulator in map_set.simulators):
+        shares = map_set.maps["untagged_share"]
+        blocks.append(picture(draw_map, map_set, shares, "untagged_share", view, caption=FROM_UNTAGGED))
+    if len(map_set.simulators) > 1:
+        caption = "The colony with the most animals in each place. The paler the colour, the smaller its share."
+        blocks.append(picture(colony_plots.dominance, results, scenario=scenario, caption=caption))
     return blocks
 
 
@@ -86,20 +99,30 @@ def _zone_pictures(results: StudyResults, scenario: str) -> list[Block]:
     if not len(results.plan.zones):
         return []
     weekly = "Animals in the leading zones, week by week, with any interval shaded."
-    return [
+    blocks: list[Block] = [
         Heading(f"{scenario}: zones and timing"),
         picture(zone_plots.ranking, results, scenario=scenario, caption="The zones in order."),
         picture(zone_plots.occupancy, results, scenario=scenario, caption=weekly),
     ]
+    if len(results.plan.scenarios[scenario].simulators) > 1 and results.ranking_of(scenario)["estimate"].any():
+        caption = "Whose animals are in the leading zones. The usual rule is size over squared distance, and over sea."
+        blocks.append(picture(colony_plots.apportioning, results, scenario=scenario, caption=caption))
+    return blocks
 
 
 def _checks(results: StudyResults, simulation: Simulation, threads: int | None) -> list[Block]:
-    fit = results.fit
-    if fit is None or fit.prepared is None:
+    if not results.fits:
         elsewhere = "The report of the fit has the other checks and the data audit."
         return [Text([*simulation.likeness, *simulation.irregularities, elsewhere])]
-    checks = ModelChecks.of(fit, threads)
-    return [Text(fit.diagnosis + checks.likeness + fit.problem.findings), *checks.blocks, *data_audit(fit.prepared)]
+    blocks: list[Block] = []
+    for fit in results.fits.values():
+        assert fit.prepared is not None  # A study fits only tracks.
+        if len(results.fits) > 1:
+            blocks.append(Heading(f"The fit at {', '.join(colony.name for colony in fit.model.tagged)}"))
+        checks = ModelChecks.of(fit, threads)
+        blocks += [Text(fit.diagnosis + checks.likeness + fit.problem.findings), *checks.blocks]
+        blocks += data_audit(fit.prepared)
+    return blocks
 
 
 def _paragraph(findings: list[Finding]) -> str:

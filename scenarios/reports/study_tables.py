@@ -5,7 +5,9 @@ import pandas as pd
 
 from haulout.scenarios.reports.page import Table
 from haulout.scenarios.study.plan import OCEAN
+from haulout.scenarios.study.results.apportioning import ALL_YEAR
 from haulout.scenarios.study.results.study_results import StudyResults
+from haulout.scenarios.study.results.tables import UNTAGGED
 from haulout.scenarios.study.study_file import BASELINE
 from haulout.simulator.results.visits import is_date
 
@@ -23,6 +25,7 @@ TIMES = {
     "season_end_date": "season ends",
 }
 ESTIMATE = ["estimate", "low", "high"]
+LEAST_SHOWN = 0.01  # of a zone's animals
 
 
 def scenario_tables(results: StudyResults, scenario: str) -> list[Table]:
@@ -32,11 +35,15 @@ def scenario_tables(results: StudyResults, scenario: str) -> list[Table]:
     tables = []
     if reached:
         tables += [_use_table(figures, ranking, reached, scenario), _timing_table(results, figures, reached)]
-    overlap = results.overlap[results.overlap["scenario"] == scenario]
+    if reached and len(results.plan.scenarios[scenario].simulators) > 1:
+        tables.append(_apportioning_table(results, scenario, reached))
+    if reached and len(results.groups):
+        tables.append(_groups_table(results, scenario, reached))
+    overlap = results.overlap[results.overlap["scenario"] == scenario].sort_values("estimate", ascending=False)
     if len(overlap):
         caption = "The share of their maps that two colonies have in common."
-        tables.append(Table(overlap[["colony", "other_colony", *ESTIMATE]], caption))
-    overall = figures.loc[OCEAN][[*ESTIMATE, "observed"]].dropna(axis=1, how="all")
+        tables.append(Table(overlap.filter(["colony", "other_colony", *ESTIMATE, UNTAGGED]), caption))
+    overall = figures.loc[OCEAN].filter([*ESTIMATE, "observed", UNTAGGED]).dropna(axis=1, how="all")
     caption = "The whole population. Exposure is the pressure times the days that animals spend in it."
     return [*tables, Table(overall.rename(lambda figure: figure.replace("_", " ")).reset_index(), caption)]
 
@@ -51,6 +58,7 @@ def _use_table(figures: pd.DataFrame, ranking: pd.DataFrame, reached: list[str],
     else:
         change = time[["difference", "difference_low", "difference_high"]]
         columns["change in % of time"] = _spelt(100 * change, "{:+.1f}")
+    columns |= _from_untagged(time, "time")
     columns["% chance first"] = list((100 * ranking["chance_first"][reached]).round())
     error = 100 * figures.xs("time_share", level="figure")["monte_carlo_error"].max()
     caption = (
@@ -69,9 +77,42 @@ def _timing_table(results: StudyResults, figures: pd.DataFrame, reached: list[st
             columns[TIMES[figure]] = _spelt(rows[[f"{column}_date" for column in ESTIMATE]], "{:%d %b %Y}")
         else:
             columns[TIMES[figure]] = _spelt(rows[ESTIMATE], "{:.3g}")
+    columns |= _from_untagged(_rows(figures, "visit_share", reached), "visitors")
     share = results.plan.study.season_share
     caption = f"Timing among visitors. The season is the shortest that holds {share:.0%} of a zone's use."
     return Table(pd.DataFrame(columns), caption)
+
+
+def _apportioning_table(results: StudyResults, scenario: str, reached: list[str]) -> Table:
+    rows = results.apportioning
+    rows = rows[(rows["scenario"] == scenario) & (rows["month"] == ALL_YEAR) & (rows["estimate"] >= LEAST_SHOWN)]
+    rows = rows.sort_values("estimate", ascending=False).set_index("zone")
+    rows = rows.loc[[zone for zone in reached if zone in rows.index]].reset_index()
+    own_time = rows[["colony_time_share", "colony_time_low", "colony_time_high"]]
+    table = rows[["zone", "colony", "tagged_animals"]].assign(
+        **{
+            "% of the zone's animals": _spelt(100 * rows[ESTIMATE], "{:.1f}"),
+            "% by the usual rule": (100 * rows["usual_rule"]).round(1),
+            "% of the colony's time": _spelt(100 * own_time, "{:.1f}"),
+        }
+    )
+    return Table(table, f"Whose animals are in each zone over the year. Shares under {LEAST_SHOWN:.0%} are left out.")
+
+
+def _groups_table(results: StudyResults, scenario: str, reached: list[str]) -> Table:
+    rows = results.groups
+    rows = rows[(rows["scenario"] == scenario) & (rows["figure"] == "time_share") & rows["zone"].isin(reached)]
+    columns = {"% of all animals": (100 * rows["weight"]).round(1), "% of time": _spelt(100 * rows[ESTIMATE], "{:.1f}")}
+    return Table(rows[["group", "zone"]].assign(**columns, **_from_untagged(rows, "time")), "Each group by itself.")
+
+
+def _from_untagged(rows: pd.DataFrame, amount: str) -> dict[str, list[str]]:
+    """A column, if the study has untagged colonies."""
+    if UNTAGGED not in rows:
+        return {}
+    return {
+        f"% of {amount} from untagged": ["" if pd.isna(share) else f"{100 * share:.0f}" for share in rows[UNTAGGED]]
+    }
 
 
 def _present(figures: pd.DataFrame, wanted: dict[str, str]) -> list[str]:

@@ -15,6 +15,7 @@ from haulout.scenarios.reports.sections import (
     methods_section,
     reasons_table,
 )
+from haulout.scenarios.validation.colony_validation import ColonyValidation
 from haulout.scenarios.validation.validation import Validation
 
 MOST_CLASSIFIED = 48  # animals that are drawn,
@@ -104,6 +105,25 @@ def validate_report(validation: Validation) -> str:
         ]
     blocks += [*_arrivals(validation), *data_audit(validation.prepared)]
     blocks += methods_section(methods.preparing(validation.prepared), methods.validating(validation))
+    return render("Validation", blocks)
+
+
+def colony_validation_report(validation: ColonyValidation) -> str:
+    caption = (
+        "Mean log density per km² at the fixes. Gains are over the foraging-radius map; 0.69 is twice the density."
+    )
+    as_text = {"score": str, "monthly_score": str}  # so that large values keep their decimals
+    blocks: list[Block] = [
+        Answer(validation.headline),
+        Heading("Scores"),
+        picture(validation_plots.scores, validation, caption="Each tick is one animal that the model never saw."),
+        Table(validation.scores.round(2).astype(as_text), caption),
+        Table(validation.colonies.round(2).astype(as_text), "The same by colony."),
+        Heading("Maps"),
+        picture(validation_plots.rival_maps, validation, caption=f"Red dots are the fixes. {EQUAL_AREA}"),
+        *data_audit(validation.prepared),
+        *methods_section(methods.preparing(validation.prepared), methods.validating_colonies(validation)),
+    ]
     return render("Validation", blocks)
 
 

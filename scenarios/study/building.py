@@ -1,60 +1,57 @@
 """From a study to its plan: fitting its models, and building a simulator for each scenario and colony."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import shapely
 
-from haulout.errors import HauloutError, check_count, unknown, within
+from haulout.errors import HauloutError, check_count, check_names, unknown, within
 from haulout.inference.fitting.fit import Fit
 from haulout.inference.model.fitted import FEWEST_ANIMALS, Model
-from haulout.inference.model.place import Place
-from haulout.inference.preparation.preparing import prepare_tracks
-from haulout.landscapes.ocean.ocean import Ocean
 from haulout.landscapes.rasters.layers import Layer
 from haulout.landscapes.rasters.raster import Raster, on_grid
 from haulout.landscapes.vectors.reading import read_polygons
 from haulout.landscapes.vectors.zones import Zones
-from haulout.options.groups import DepartureOptions
-from haulout.scenarios.study.models import StudyModel, identity, study_model
+from haulout.options.groups import DepartureOptions, UntaggedOptions
+from haulout.scenarios.study.models import Models, StudyModel
 from haulout.scenarios.study.plan import OCEAN, Plan, ScenarioPlan
 from haulout.scenarios.study.pressures import with_parts
-from haulout.scenarios.study.study_file import BASELINE, Colony, Scenario, Study
-from haulout.simulator.population.building import roomy_simulator
+from haulout.scenarios.study.sources import Source, colony_sources, identity
+from haulout.scenarios.study.study_file import BASELINE, NO_GROUP, Scenario, Study
+from haulout.simulator.population.building import check_pairs, roomy_settler
+from haulout.simulator.population.departures import one_season
 from haulout.simulator.population.running import check_size
-from haulout.simulator.population.simulator import Simulator
-from haulout.simulator.population.study_area import Pressure, StudyAreas
+from haulout.simulator.population.settling import Conditions, Population, Settler
+from haulout.simulator.population.study_area import Pressure
+from haulout.simulator.results.simulation import colony_weights
 from haulout.support.settings import listed
 
 STEADY_RUNS = 20  # Enough for their scatter to give the Monte Carlo error.
+OTHERS = "others"  # the group of the colonies that name none, if some do
+
+Populations = dict[int, Population]  # those of one scenario, by the numbers of their models
 
 
-def make_plan(study: Study, threads: int | None) -> tuple[Plan, Fit | None]:
-    """The plan, and any fit of the baseline's model. Names are checked first, since fitting takes time."""
+def make_plan(study: Study, threads: int | None) -> tuple[Plan, dict[int, Fit]]:
+    """The plan, and any fits of the baseline's models. Names are checked first, since fitting takes time."""
     zones = sum((Zones.read(source, study.zone_name) for source in listed(study.zones)), Zones())
     check_count("zones", len(zones), "Merge some, or split the study.", least=0)
     if OCEAN in zones.names:
         raise HauloutError(f"A zone is named '{OCEAN}', which the tables keep for all the sea. Rename it.")
     shapes = {name: _Shapes.of(scenario, zones) for name, scenario in study.scenarios.items()}
-    _check_colonies(study)
+    _check_colonies(study, zones)
 
-    prepared = None
-    if study.tracks is not None:
-        tagged = next((colony.position for colony in study.colonies.values()), None)
-        prepared = prepare_tracks(study.tracks, tagged, study.reading)
-    sources = {identity(scenario.model): scenario.model for scenario in study.scenarios.values()}
-    models, fits = zip(*(study_model(source, study, prepared, threads) for source in sources.values()), strict=True)
-    resampled = _resampled_runs(study, list(models))
-
-    builder = _Builder.around(study, models[0].model, zones, threads)
-    scenarios = {}
-    for name, scenario in study.scenarios.items():
-        number = list(sources).index(identity(scenario.model))
-        scenarios[name] = builder.scenario(name, number, models[number].model, shapes[name])
-    return Plan(study, list(models), scenarios, zones, min(STEADY_RUNS, study.replicates), resampled), fits[0]
+    models = Models(study, threads)
+    populations = {name: _populations(models, name) for name in study.scenarios}
+    resampled = _resampled_runs(study, models.all)
+    builder = _Builder.around(study, populations, zones, threads)
+    scenarios = {name: builder.scenario(name, populations[name], shapes[name]) for name in study.scenarios}
+    plan = Plan(study, models.all, scenarios, zones, min(STEADY_RUNS, study.replicates), resampled)
+    for simulator in plan.simulators:
+        check_size(simulator, plan.seals_for(simulator), tracks=0)
+    return plan, {number: fit for number, fit in models.fits.items() if number in populations[BASELINE]}
 
 
 @dataclass(frozen=True)
@@ -83,53 +80,40 @@ class _Shapes:
 
 @dataclass(frozen=True)
 class _Builder:
-    """Builds scenarios on one grid, which share whatever they have in common."""
+    """Builds scenarios on one grid."""
 
     study: Study
     zones: Zones
-    baseline_ocean: Ocean
-    areas: StudyAreas = field(default_factory=StudyAreas)
-    oceans: dict[Hashable, Ocean] = field(default_factory=dict)
+    settler: Settler
 
     @classmethod
-    def around(cls, study: Study, fitted: Model, zones: Zones, threads: int | None) -> "_Builder":
+    def around(cls, study: Study, populations: dict[str, Populations], zones: Zones, threads: int | None) -> "_Builder":
         """A builder whose grid holds every colony, with room for the baseline's trips."""
-        baseline = study.scenarios[BASELINE]
-        model = _changed(fitted, BASELINE, baseline)
-        positions = [colony.position for scenario in study.scenarios.values() for colony in scenario.colonies.values()]
-        colonies = list(dict.fromkeys(positions)) or [model.site.colony]
-        simulator = roomy_simulator(model, colonies, _departures(baseline, model), study, threads)
-        return cls(study, zones, simulator.ocean)
+        baseline = populations[BASELINE]
+        widest = max(baseline.values(), key=lambda population: population.model.site.range_km)
+        conditions = Conditions(_departures(study.scenarios[BASELINE], widest, baseline))
+        everyone = [population for scenario in populations.values() for population in scenario.values()]
+        return cls(study, zones, roomy_settler(everyone, widest, conditions, study, threads)[0])
 
-    def scenario(self, name: str, number: int, fitted: Model, shapes: _Shapes) -> ScenarioPlan:
+    def scenario(self, name: str, populations: Populations, shapes: _Shapes) -> ScenarioPlan:
         scenario = self.study.scenarios[name]
-        model = _changed(fitted, name, scenario)
-        lon, lat = self.baseline_ocean.colony
-        stated = scenario.colonies or {"colony": Colony(lon=lon, lat=lat)}
-        colonies = {label: colony for label, colony in stated.items() if colony.size != 0}
-        if not colonies:
-            raise HauloutError(f"Scenario '{name}' has no animals: every colony's size is 0.")
         zones, parts = with_parts(self.zones, shapes.closed, shapes.pressed)
         simulators = {}
-        for label, colony in colonies.items():
-            place = model.site.moved_to(colony.position)
-            simulators[label] = Simulator.build(
-                model.changed(place=place),
-                self._ocean(place, shapes.barred),
-                _departures(scenario, model),
-                zones=zones,
-                pressure=self._pressure(scenario),
-                areas=self.areas,
-            )
-            check_size(simulators[label], self.study.seals, tracks=0)
-        sizes = {label: colony.size or 1 for label, colony in colonies.items()}
-        return ScenarioPlan(scenario, number, simulators, sizes, parts)
+        models = {}
+        for number, population in populations.items():
+            departures = _departures(scenario, population, populations)
+            conditions = Conditions(departures, zones, self._pressure(scenario), shapes.barred)
+            for simulator in self.settler.settle(population, conditions):
+                simulators[simulator.colony.name] = simulator
+                models[simulator.colony.name] = number
+        simulators = {name: simulators[name] for name in scenario.colonies or simulators if name in simulators}
 
-    def _ocean(self, place: Place, barred: shapely.Geometry | None) -> Ocean:
-        key = repr(place), None if barred is None else barred.wkb
-        if key not in self.oceans:
-            self.oceans[key] = place.ocean(self.baseline_ocean.grid, barred)
-        return self.oceans[key]
+        weights = np.array(colony_weights(list(simulators.values())), float)
+        if next(iter(simulators.values())).colony.size is None:
+            weights /= weights.sum()
+        sizes = dict(zip(simulators, weights.tolist(), strict=True))
+        groups = {name: (scenario.colonies[name].group if scenario.colonies else NO_GROUP) or OTHERS for name in sizes}
+        return ScenarioPlan(scenario, simulators, sizes, groups, models, parts)
 
     def _pressure(self, scenario: Scenario) -> Pressure | None:
         source = scenario.pressure
@@ -141,11 +125,54 @@ class _Builder:
     @cached_property
     def _everywhere(self) -> Raster:
         """A pressure of 1, whose polygons are then counted as zones."""
-        grid = self.baseline_ocean.grid
+        grid = self.settler.grid
         return on_grid(grid, lambda _: np.ones(grid.shape))
 
 
-def _check_colonies(study: Study) -> None:
+def _populations(models: Models, name: str) -> Populations:
+    """A scenario's colonies, gathered by the model that they share. If it lists none, they are its model's own."""
+    study = models.study
+    scenario = study.scenarios[name]
+    sharing: dict[int, list[str]] = {}
+    for colony, source in (colony_sources(study, scenario) or {"": Source(scenario.model)}).items():
+        sharing.setdefault(models.number(source, in_baseline=name == BASELINE), []).append(colony)
+
+    populations = {}
+    with within(f"Scenario '{name}'"):
+        fitted = {number: models.all[number].model for number in sharing}
+        _check_alike(list(fitted.values()), scenario)
+        for number, names in sharing.items():
+            model = fitted[number]
+            layers = {key: layer for key, layer in scenario.layers.items() if key in model.layers or len(fitted) == 1}
+            model = scenario.applied_to(model.with_environment(layers))
+            colonies = [scenario.colonies[name].named(name) for name in names] if scenario.colonies else model.tagged
+            if at_first := [study.colonies[name].named(name) for name in names if name in study.colonies]:
+                model = Population.of(model, at_first).model  # Tagged colonies had these sizes when they were tagged.
+            populations[number] = Population.of(model, colonies, UntaggedOptions.within(scenario))
+    if not any(population.colonies for population in populations.values()):
+        raise HauloutError(f"Scenario '{name}' has no animals: every colony's size is 0.")
+    if name == BASELINE:
+        _check_tagged(study, list(populations.values()))
+    return {number: population for number, population in populations.items() if population.colonies}
+
+
+def _check_alike(models: list[Model], scenario: Scenario) -> None:
+    if len({tuple(model.states) for model in models}) > 1:
+        raise HauloutError("the colonies' models have different states, so their maps cannot be added up.")
+    if len(models) > 1:
+        check_names("layer", scenario.layers, {name for model in models for name in model.layers})
+
+
+def _check_tagged(study: Study, populations: list[Population]) -> None:
+    tagged = {name for population in populations for name in population.tagged}
+    for name, colony in study.colonies.items():
+        if colony.has_tracks and name not in tagged:
+            raise HauloutError(
+                f"The colony '{name}' has tracks, but no animal makes trips from it. Check its position."
+            )
+
+
+def _check_colonies(study: Study, zones: Zones) -> None:
     colonies = [scenario.colonies for scenario in study.scenarios.values()]
     sizes = [colony.size for named in colonies for colony in named.values()]
     if None in sizes and (any(sizes) or max(map(len, colonies)) > 1):
@@ -154,6 +181,11 @@ def _check_colonies(study: Study) -> None:
         )
     if any(colonies) and not study.colonies:
         raise HauloutError("A scenario changes the colonies, so list the baseline's under [colonies].")
+    check_pairs(len({name for named in colonies for name in named}), zones)
+    tracks = {name: (identity(colony.tracks), colony.reading) for name, colony in study.colonies.items()}
+    for name, colony in (item for named in colonies for item in named.items()):
+        if colony.has_tracks and (identity(colony.tracks), colony.reading) != tracks.get(name):
+            raise HauloutError(f"A scenario gives tracks to '{name}'. Give them in the baseline, with a size of 0.")
 
 
 def _resampled_runs(study: Study, models: list[StudyModel]) -> int:
@@ -170,16 +202,16 @@ def _resampled_runs(study: Study, models: list[StudyModel]) -> int:
     return study.replicates
 
 
-def _changed(fitted: Model, name: str, scenario: Scenario) -> Model:
-    """A fitted model under a scenario, with its layers."""
-    with within(f"Scenario '{name}'"):
-        return scenario.applied_to(fitted.with_environment(scenario.layers))
+def _departures(scenario: Scenario, population: Population, populations: Populations) -> DepartureOptions:
+    """Counting animals takes all their trips, so trips repeat by default if there are sizes and the tagged ones did.
 
-
-def _departures(scenario: Scenario, model: Model) -> DepartureOptions:
-    """Counting animals takes all their trips, so trips repeat by default if there are sizes and the tagged ones did."""
-    sized = any(colony.size for colony in scenario.colonies.values())
-    most_repeated = model.observed.groupby("animal")["ashore_days"].count().median() >= 1
-    if scenario.departures.repeat is None and sized and most_repeated:
-        return replace(scenario.departures, repeat=True)
-    return scenario.departures
+    Models that were fitted to other years are laid on the year of the first.
+    """
+    options = scenario.departures
+    sized = any(colony.size for colony in population.colonies)
+    most_repeated = population.model.observed.groupby("animal")["ashore_days"].count().median() >= 1
+    if options.repeat is None and sized and most_repeated:
+        options = replace(options, repeat=True)
+    if len(populations) > 1 and not (options.year or options.departure):
+        options = replace(options, year=one_season(next(iter(populations.values())).model)[1])
+    return options

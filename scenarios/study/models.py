@@ -1,7 +1,7 @@
 """The models of a study, which are fitted to its tracks or read from files."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import cast
 
@@ -13,7 +13,8 @@ from haulout.inference.model.fitted import BUNDLED, Model
 from haulout.inference.model.spec import Spec, preset_names
 from haulout.inference.preparation.preparing import Prepared
 from haulout.options.commands import STARTS
-from haulout.options.sources import ModelSource, SpecSource
+from haulout.options.sources import ModelSource
+from haulout.scenarios.study.sources import Source, identity, needs_fitting, prepare_group
 from haulout.scenarios.study.study_file import Study
 
 
@@ -32,37 +33,47 @@ class StudyModel:
         return self.model.resampled(self.resampler(seed, number) if self.resampler else self.model.bootstrap[number])
 
 
-def identity(source: object) -> Hashable:
-    """What tells one model or pressure from another, so that scenarios which name the same one can share it."""
-    return repr(source) if isinstance(source, str | dict) else id(source)
+@dataclass(frozen=True, eq=False)
+class Models:
+    """Fits or reads each model once. `fits` has those that had to be fitted, by their numbers among `all`."""
 
+    study: Study
+    threads: int | None
+    all: list[StudyModel] = field(default_factory=list)
+    fits: dict[int, Fit] = field(default_factory=dict)
+    _numbers: dict[Hashable, int] = field(default_factory=dict)
+    _prepared: dict[str, Prepared] = field(default_factory=dict)
 
-def study_model(
-    source: "SpecSource | ModelSource", study: Study, prepared: Prepared | None, threads: int | None
-) -> tuple[StudyModel, Fit | None]:
-    """One of a study's models, and its fit if it had to be fitted.
+    def number(self, source: Source, *, in_baseline: bool) -> int:
+        """All the study's layers act in the baseline's models. Another takes only those that it names."""
+        key = identity(source.model), source.group
+        if key not in self._numbers:
+            self._numbers[key] = len(self.all)
+            self.all.append((self._fitted if needs_fitting(source.model) else self._read)(source, in_baseline))
+        return self._numbers[key]
 
-    All the study's layers act in the baseline's model. Another takes only those that it names.
-    """
-    is_baseline = identity(source) == identity(study.model)
-    if _needs_fitting(source):
-        if prepared is None:
-            raise HauloutError('The study needs tracks to fit, or a fitted model such as model = "fit/model.json".')
-        spec = Spec.of(source)
-        layers = {name: layer for name, layer in study.layers.items() if is_baseline or spec.uses(name)}
+    def _fitted(self, source: Source, in_baseline: bool) -> StudyModel:
+        study = self.study
+        if source.group not in self._prepared:
+            self._prepared[source.group] = prepare_group(study, source.group)
+        prepared = self._prepared[source.group]
+        spec = Spec.of(source.model)
+        layers = {name: layer for name, layer in study.layers.items() if in_baseline or spec.uses(name)}
         problem = Problem.of(prepared, spec, layers, study.land)
-        fit = fit_problem(problem, prepared, starts=STARTS, seed=study.seed, threads=threads)
-        return StudyModel(fit.model, fit.resampler), fit
-    if isinstance(source, str) and source != BUNDLED and not Path(source).is_absolute():
-        raise unknown("model", source, [*preset_names(), BUNDLED])
-    if prepared is not None and is_baseline:
-        raise HauloutError("The study names both tracks and a fitted model. Name one, or a model to fit to the tracks.")
-    model = Model.load(cast(ModelSource, source))
-    layers = {name: layer for name, layer in study.layers.items() if is_baseline or name in model.layers}
-    return StudyModel(model.with_environment(layers, study.land)), None
+        fit = fit_problem(problem, prepared, starts=STARTS, seed=study.seed, threads=self.threads)
+        self.fits[len(self.all)] = fit
+        return StudyModel(fit.model, fit.resampler)
 
-
-def _needs_fitting(source: object) -> bool:
-    if isinstance(source, str):
-        return source.lower() in preset_names() or source.lower().endswith(".toml")
-    return isinstance(source, dict | Spec)
+    def _read(self, source: Source, in_baseline: bool) -> StudyModel:
+        study = self.study
+        if isinstance(source.model, str) and source.model != BUNDLED and not Path(source.model).is_absolute():
+            raise unknown("model", source.model, [*preset_names(), BUNDLED])
+        is_the_studys = identity(source.model) == identity(study.model)
+        if study.tracks is not None and is_the_studys:
+            raise HauloutError(
+                "The study names both tracks and a fitted model. Name one, or a model to fit to the tracks."
+            )
+        model = Model.load(cast(ModelSource, source.model))
+        takes_all = in_baseline and is_the_studys
+        layers = {name: layer for name, layer in study.layers.items() if takes_all or name in model.layers}
+        return StudyModel(model.with_environment(layers, study.land))

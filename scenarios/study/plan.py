@@ -1,6 +1,7 @@
 """A study that is ready to run: all that a replicate needs."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from haulout.errors import check_names
 from haulout.landscapes.grid import Grid
@@ -13,6 +14,10 @@ from haulout.support.intervals import bootstrap_tail
 from haulout.support.settings import listed
 
 OCEAN = "whole ocean"  # It follows the zones in every table.
+SEALS = 1000  # for each colony in each run, by default.
+UNTAGGED_SEALS = 10_000  # Many untagged colonies share this many,
+FEWEST_SEALS = 50  # but each has these.
+MOST_COMPARED = 50  # colonies, since their pairs grow as the square
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,18 +28,17 @@ class ScenarioPlan:
     ----------
     stated
         What the study says of it.
-    model
-        Its place among the plan's models.
-    simulators, sizes
-        By colony.
+    simulators, sizes, groups, models
+        By colony. A model is a number among the plan's. Without stated sizes, they are shares of all the animals.
     parts
         What the simulators' zones stand for, after the study's own.
     """
 
     stated: Scenario
-    model: int
     simulators: dict[str, Simulator]
     sizes: dict[str, float]
+    groups: dict[str, str]
+    models: dict[str, int]
     parts: ZoneParts
 
     @property
@@ -60,16 +64,23 @@ class Plan:
         self.check_scenario(scenario)
         return list(self.scenarios).index(scenario)
 
-    @property
+    def seals_for(self, simulator: Simulator) -> int:
+        """How many seals a colony has in each run."""
+        shared = UNTAGGED_SEALS // self._most_untagged if simulator.untagged else SEALS
+        return self.study.seals or min(max(shared, FEWEST_SEALS), SEALS)
+
+    @cached_property
     def tail(self) -> float:
         """The share of the resampled runs that an interval leaves off each end."""
-        return bootstrap_tail(self.study.level, min(len(fitted.model.animals) for fitted in self.models))
+        return min(
+            bootstrap_tail(self.study.level, len(one.model.animals), len(one.model.tagged)) for one in self.models
+        )
 
     @property
     def runs(self) -> range:
         return range(self.steady + self.resampled)
 
-    @property
+    @cached_property
     def simulators(self) -> list[Simulator]:
         return [simulator for scenario in self.scenarios.values() for simulator in scenario.simulators.values()]
 
@@ -77,11 +88,35 @@ class Plan:
     def grid(self) -> Grid:
         return self.simulators[0].ocean.grid
 
-    @property
+    @cached_property
     def colonies(self) -> list[str]:
-        return list(dict.fromkeys(name for scenario in self.scenarios.values() for name in scenario.simulators))
+        """Those of all the scenarios, with the tagged ones first."""
+        tagged_first = sorted(self.simulators, key=lambda simulator: simulator.untagged is not None)
+        return list(dict.fromkeys(simulator.colony.name for simulator in tagged_first))
+
+    @cached_property
+    def compared(self) -> list[str]:
+        """The colonies whose overlaps are measured, which are the largest."""
+        sizes = {name: size for scenario in self.scenarios.values() for name, size in scenario.sizes.items()}
+        largest = sorted(sizes, key=sizes.__getitem__, reverse=True)[:MOST_COMPARED]
+        return [name for name in sizes if name in largest]
+
+    @cached_property
+    def subsets(self) -> list[str | None]:
+        """The animals that have figures of their own: None for all of them, and then each of several groups."""
+        groups = dict.fromkeys(group for scenario in self.scenarios.values() for group in scenario.groups.values())
+        return [None, *groups] if len(groups) > 1 else [None]
 
     @property
+    def has_untagged(self) -> bool:
+        return self._most_untagged > 0
+
+    @cached_property
+    def _most_untagged(self) -> int:
+        scenarios = self.scenarios.values()
+        return max(sum(bool(simulator.untagged) for simulator in one.simulators.values()) for one in scenarios)
+
+    @cached_property
     def days(self) -> range:
         """Every day, counted from 1970, on which a seal can be at sea."""
         areas = [simulator.area for simulator in self.simulators]
@@ -90,14 +125,21 @@ class Plan:
 
     @property
     def inputs(self) -> list[object]:
-        """The models, pressures, barriers and layers of all the scenarios, some of which name files."""
+        """The tracks, models, pressures, barriers and layers of all the scenarios, some of which name files."""
         scenarios = self.study.scenarios.values()
         stated = [
             source for scenario in scenarios for source in (scenario.model, scenario.pressure, *listed(scenario.barred))
         ]
-        return [*stated, *(layer for simulator in self.simulators for layer in simulator.model.layers.values())]
+        own = [
+            source
+            for scenario in scenarios
+            for colony in scenario.colonies.values()
+            for source in (colony.model, *listed(colony.tracks))
+        ]
+        layers = {id(layer): layer for simulator in self.simulators for layer in simulator.model.layers.values()}
+        return [*stated, *own, *layers.values()]
 
     @property
     def sized(self) -> bool:
         """Whether the colonies have sizes, so that results can count animals."""
-        return any(colony.size for colony in self.study.colonies.values())
+        return self.simulators[0].colony.size is not None

@@ -4,18 +4,27 @@ import datetime
 import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field, field_validator
 
 from haulout.errors import HauloutError, check_count, within
 from haulout.inference.model.fitted import Model
-from haulout.inference.preparation.colony import parse_colony
+from haulout.inference.reading.colony_files import read_colonies
+from haulout.landscapes.colonies import Colony, parse_position
 from haulout.landscapes.ocean.land import is_raster
 from haulout.landscapes.rasters.layers import Layer
-from haulout.options.declaring import About, Options
-from haulout.options.groups import DepartureOptions, LandOption, MapOptions, PreparingOptions, SeedOption, ZoneOptions
+from haulout.options.declaring import About
+from haulout.options.groups import (
+    DepartureOptions,
+    LandOption,
+    MapOptions,
+    PreparingOptions,
+    SeedOption,
+    UntaggedOptions,
+    ZoneOptions,
+)
 from haulout.options.sources import File, ModelSource, SpecSource, TrackSource, VectorSource
 from haulout.scenarios.study.sweeps import count_variants, leaves, variants
 from haulout.support.paths import resolved_path
@@ -23,20 +32,35 @@ from haulout.support.settings import Settings, Table, listed, merged, read_toml,
 
 FORMAT = 1
 BASELINE = "baseline"
+NO_GROUP = ""
 PATH_KEYS = ("tracks", "zones", "land", "model", "pressure")  # Their values may name files, as `barred` may.
 Measure = Literal["forage_share", "time_share", "forage_share_per_km2", "time_share_per_km2", "visit_share"]
 
 
-class Colony(Settings):
-    """A colony and its number of animals. A size of 0 takes it out of a scenario."""
+class StudyColony(Settings):
+    """A colony and its number of animals. A size of 0 takes it out of a scenario.
+
+    It may have its own `tracks`, its own way of `reading` them or the study's, and its own `model`.
+    """
 
     lon: float
     lat: float
     size: float | None = Field(default=None, ge=0)
+    group: str = NO_GROUP
+    tracks: Any = None
+    reading: Table | None = None
+    model: Any = None
 
     @property
     def position(self) -> tuple[float, float]:
-        return parse_colony((self.lon, self.lat))
+        return parse_position((self.lon, self.lat))
+
+    @property
+    def has_tracks(self) -> bool:
+        return self.tracks is not None or self.reading is not None
+
+    def named(self, name: str) -> Colony:
+        return Colony.at(name, self.position, self.size)
 
 
 class Closure(Settings):
@@ -71,11 +95,11 @@ class Closure(Settings):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Scenario(Options):
+class Scenario(UntaggedOptions):
     """Everything that a scenario can change. The study's own values of these are the baseline."""
 
     model: Annotated["SpecSource | ModelSource", About("A model to fit to the tracks, or a fitted one.")] = "default"
-    colonies: Annotated[dict[str, Colony], About("The colonies, the tagged one first.")] = field(default_factory=dict)
+    colonies: Annotated[dict[str, StudyColony], About("The colonies, tagged or not.")] = field(default_factory=dict)
     layers: Annotated[dict[str, Layer], About("Raster layers, or changes to them.")] = field(default_factory=dict)
     departures: Annotated[DepartureOptions, About("When and how seals leave.")] = field(
         default_factory=DepartureOptions
@@ -104,7 +128,9 @@ class Study(SeedOption, MapOptions, LandOption, ZoneOptions, Scenario):
     note: Annotated[str, About("The report's opening line.")] = ""
     tracks: Annotated["TrackSource | None", About("The tag files to fit.")] = None
     reading: Annotated[PreparingOptions, About("How to prepare them.")] = field(default_factory=PreparingOptions)
-    seals: Annotated[int, About("Seals to simulate for each colony in each replicate.", least=1, limit="seals")] = 1000
+    seals: Annotated[
+        int | None, About("Seals to simulate for each colony in each replicate.", least=1, limit="seals")
+    ] = None
     replicates: Annotated[int, About("Refits to resampled animals.", least=2, limit="replicates")] = 200
     level: Annotated[float, About("The level of the intervals.", least=0.5, below=1)] = 0.95
     season_share: Annotated[float, About("The share of a zone's use that its season holds.", above=0, most=1)] = 0.8
@@ -162,6 +188,8 @@ def _laid_over(base: Table, change: Table) -> Table:
 def _resolved(values: Table, folder: Path) -> Table:
     """Paths made absolute, rasters made layers, and coefficients given their full names."""
     resolved = values | {key: _absolute(values[key], folder) for key in PATH_KEYS if key in values}
+    if "colonies" in values:
+        resolved["colonies"] = _colonies(values["colonies"], folder)
     if values.get("barred") is not None:
         resolved["barred"] = [_file_or_zone(source, folder) for source in listed(values["barred"])]
     if isinstance(values.get("layers"), dict):
@@ -172,6 +200,20 @@ def _resolved(values: Table, folder: Path) -> Table:
     if isinstance(values.get("coefficients"), dict):  # TOML reads an unquoted dotted name as nested tables.
         resolved["coefficients"] = {".".join(keys): value for keys, value in leaves(values["coefficients"]).items()}
     return resolved
+
+
+def _colonies(source: object, folder: Path) -> object:
+    """A table for each colony, with its paths made absolute. A file of colonies gives the same."""
+    if not isinstance(source, dict):
+        rows = read_colonies(_absolute(source, folder))
+        return {colony.name: colony.model_dump(exclude={"name"}) | {"group": group} for colony, group in rows}
+    check_count("colonies", len(source), "Merge near neighbours, or split the study.", least=0)
+    return {
+        name: table | {key: _absolute(table[key], folder) for key in PATH_KEYS if key in table}
+        if isinstance(table, dict)
+        else table
+        for name, table in source.items()
+    }
 
 
 def _absolute(value: object, folder: Path) -> object:

@@ -23,8 +23,7 @@ class Blocks:
     @classmethod
     def of(cls, ocean: Ocean) -> "Blocks":
         grid = ocean.grid
-        rows, columns = np.indices(grid.shape).reshape(2, -1) // BLOCK_CELLS
-        of_cell = rows * (columns.max() + 1) + columns
+        of_cell = grid.blocks(np.arange(grid.nx * grid.ny), BLOCK_CELLS)
         cell_area = grid.cell_area.ravel()
         area = np.bincount(of_cell, cell_area)
         sea_share = np.bincount(of_cell, cell_area * ocean.sea_fraction.ravel()) / area

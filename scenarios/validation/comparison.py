@@ -26,14 +26,14 @@ class Comparison:
     def of(cls, prepared: Prepared, simulation: Simulation) -> "Comparison":
         fixes = prepared.tracks.dropna(subset="lon")
         fix_weights = 1 / fixes.groupby("animal_id")["lon"].transform("size").to_numpy()
-        grid = simulation.simulator.ocean.grid
-        steps = simulation.colony_run.records.tallies.steps_by_month.sum(axis=1).reshape(grid.shape)
-        rows, columns = np.nonzero(steps)
+        (run,) = simulation.runs
+        grid = run.simulator.ocean.grid
+        steps = run.records.tallies.steps_by_month.sum(axis=1)
+        rows, columns = np.divmod(run.records.cells, grid.nx)
         return cls(
             observed_trips(simulation.model)
             | _round_colony(prepared.colony, fixes["lon"].to_numpy(), fixes["lat"].to_numpy(), fix_weights),
-            simulated_trips(simulation.colony_run)
-            | _round_colony(prepared.colony, grid.lon[columns], grid.lat[rows], steps[rows, columns]),
+            simulated_trips(run) | _round_colony(prepared.colony, grid.lon[columns], grid.lat[rows], steps),
         )
 
     @property

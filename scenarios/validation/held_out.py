@@ -12,7 +12,7 @@ from haulout.inference.fitting.problem import Problem
 from haulout.inference.fitting.refitting import refit
 from haulout.inference.fitting.starts import best_optimum
 from haulout.inference.model.spec import Spec
-from haulout.inference.preparation.preparing import Prepared, prepare_tracks
+from haulout.inference.preparation.preparing import Prepared
 from haulout.landscapes.vectors.zones import Zones
 from haulout.options.commands import ValidateOptions
 from haulout.options.groups import PopulationOptions
@@ -25,7 +25,7 @@ from haulout.simulator.population.running import run_seals
 from haulout.simulator.population.simulator import Simulator
 from haulout.simulator.results.areas import AREA_SHARES
 from haulout.simulator.results.simulation import Simulation
-from haulout.simulator.results.visits import ColonyRun, with_dates, zone_figures
+from haulout.simulator.results.visits import ColonyRun, mapped_days, with_dates, zone_figures
 from haulout.support.threads import in_threads
 
 MOST_SINGLE_FOLDS = 20  # Up to this many animals are left out one at a time,
@@ -53,11 +53,10 @@ class Fold:
     zones: pd.DataFrame
 
 
-def validate_tracks(options: ValidateOptions) -> Validation:
+def leave_animals_out(prepared: Prepared, options: ValidateOptions) -> Validation:
     """Refit and simulate without each fold of animals, and score the maps on that fold."""
     spec = Spec.of(options.model)
     zones = Zones.read(options.zones, options.zone_name)
-    prepared = prepare_tracks(options.tracks, options.colony, options)
     ranges_km = prepared.trips.groupby("animal_id", sort=False)["range_km"].max()
     animals = ranges_km.index
     if len(animals) < 2:
@@ -68,7 +67,9 @@ def validate_tracks(options: ValidateOptions) -> Validation:
     count = int(folds.max()) + 1
     candidates = _candidates(prepared, spec, zones, options)
     simulator = candidates[spec.name].simulator
-    scorer = Scorer.of(simulator.ocean, prepared.tracks, folds.to_numpy(), ranges_km.to_numpy())
+    scorer = Scorer.of(
+        simulator.ocean, prepared.tracks, folds.to_numpy(), [ranges_km[folds != fold].max() for fold in range(count)]
+    )
     tasks = [(name, fold) for name in candidates for fold in range(count)]
 
     def hold_out(task: tuple[str, int]) -> Fold:
@@ -95,7 +96,7 @@ def validate_tracks(options: ValidateOptions) -> Validation:
         for name, values in scores.items()
     ]
     arrivals = _arrivals(prepared, simulator, folds, [held_out[spec.name, fold] for fold in range(count)])
-    simulation = Simulation.of(simulator, _seals(simulator, options), options.seed, threads=options.threads)
+    simulation = Simulation.of([simulator], seals_to_score(simulator, options), options.seed, threads=options.threads)
     maps = Maps(simulation, smoother, rivals[ADAPTIVE_MAP].width)
     return Validation(pd.DataFrame(by_map), pd.concat(by_animal, ignore_index=True), arrivals, prepared, count, maps)
 
@@ -111,7 +112,8 @@ def _candidates(prepared: Prepared, spec: Spec, zones: Zones, options: ValidateO
     fit = partial(fit_problem, prepared=prepared, starts=STARTS, seed=options.seed, threads=options.threads)
     problem = Problem.of(prepared, spec, options.layers, options.land)
     population = PopulationOptions(year=options.year, threads=options.threads)
-    simulator = make_simulator(fit(problem), population).with_zones(zones)
+    simulator = make_simulator(fit(problem), population)
+    simulator = simulator.with_zones(zones, zones.index(simulator.ocean.grid))
     candidates = {spec.name: Candidate(problem, simulator)}
     if spec.name != PAPER_MODEL:
         problem = Problem.of(prepared, Spec.of(PAPER_MODEL), land=options.land)
@@ -124,13 +126,14 @@ def _without_fold(candidate: Candidate, fold: int, folds: pd.Series, scorer: Sco
     with within(f"Without {', '.join(folds.index[folds == fold])}"):
         model = refit(candidate.problem, counts, lambda design: best_optimum(design, STARTS, options.seed, 1)[0])
         simulator = candidate.simulator.with_fit(model)
-    run = run_seals(simulator, _seals(simulator, options), options.seed, stream=f"fold {fold}", threads=1)
-    figures = zone_figures([ColonyRun(simulator, run)], len(simulator.zones))
+    run = run_seals(simulator, seals_to_score(simulator, options), options.seed, stream=f"fold {fold}", threads=1)
+    runs = [ColonyRun(simulator, run)]
+    figures = zone_figures(runs, len(simulator.zones))
     zones = pd.DataFrame({"fold": fold, "zone": simulator.zones.names, **figures})
-    return Fold(*scorer.read_map(run.tallies.steps_by_month, fold), zones)
+    return Fold(*scorer.read_map(mapped_days(runs, "steps_by_month"), fold), zones)
 
 
-def _seals(simulator: Simulator, options: ValidateOptions) -> int:
+def seals_to_score(simulator: Simulator, options: ValidateOptions) -> int:
     """Short trips make a noisy map, so there are more of them."""
     steps_each = simulator.model.observed["duration_days"].mean() / simulator.model.step
     return options.seals or int(np.clip(STEPS / max(steps_each, 1), *SEALS) if simulator.model.grounds else SEALS[0])

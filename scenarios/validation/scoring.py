@@ -31,16 +31,13 @@ class Scorer:
     uniform: np.ndarray
 
     @classmethod
-    def of(cls, ocean: Ocean, tracks: pd.DataFrame, folds: np.ndarray, ranges_km: np.ndarray) -> "Scorer":
-        """`folds` and `ranges_km` are by animal."""
+    def of(cls, ocean: Ocean, tracks: pd.DataFrame, folds: np.ndarray, ranges_km: list[float]) -> "Scorer":
+        """`folds` is by animal, and `ranges_km` has the longest fitted range of each fold."""
         blocks = Blocks.of(ocean)
         located = tracks["lon"].notna()
         animal = pd.factorize(tracks["animal_id"])[0][located]
         fixes = tracks[located]
-        floor_km2 = [
-            blocks.sea_km2[blocks.colony_km <= FLOOR_RANGES * ranges_km[folds != fold].max()].sum()
-            for fold in range(folds.max() + 1)
-        ]
+        floor_km2 = [blocks.sea_km2[blocks.colony_km <= FLOOR_RANGES * km].sum() for km in ranges_km]
         return cls(
             blocks,
             block=blocks.of_cell[ocean.grid.cells(fixes["lon"].to_numpy(), fixes["lat"].to_numpy())],
@@ -56,6 +53,11 @@ class Scorer:
     def scores(self, prediction: np.ndarray) -> np.ndarray:
         """By (animal, all year or by month): the mean log density at its fixes."""
         return self.by_animal(np.log((1 - FLOOR) * prediction + FLOOR * self.uniform[:, None]))
+
+    def yearly_scores(self, shares: np.ndarray) -> np.ndarray:
+        """By animal, for one map of the share of time by cell."""
+        density = np.bincount(self.blocks.of_cell, shares) / self.blocks.area
+        return self.scores(density[self.block, None])[:, 0]
 
     def read_map(self, steps_by_month: np.ndarray, fold: int) -> tuple[np.ndarray, np.ndarray]:
         """For one fold's fixes: a simulation's prediction, and its share of time in blocks denser than the fix's."""

@@ -12,6 +12,7 @@ from haulout.inference.fitting.problem import Problem
 from haulout.inference.model.fitted import Model
 from haulout.inference.model.spec import PARTIAL_SUM
 from haulout.inference.preparation.preparing import Prepared
+from haulout.inference.preparation.stored import COLONY_COLUMNS
 from haulout.inference.preparation.summaries import describe
 from haulout.options.groups import PopulationOptions
 from haulout.simulator.population.building import make_simulator
@@ -27,7 +28,10 @@ RARE_LOGIT = -6.0  # for zero steps: seals wait at coasts, though the real track
 
 @dataclass(frozen=True, eq=False)
 class TripCheck:
-    """A simulation from a fit, and the bouts decoded from both: `source`, `state` and `days`."""
+    """A simulation from a fit, and the bouts decoded from both: `source`, `state` and `days`.
+
+    Of several colonies, it is of the one with the most trips.
+    """
 
     simulation: Simulation
     bouts: pd.DataFrame
@@ -36,15 +40,20 @@ class TripCheck:
     def of(cls, fit: Fit, threads: int | None = None) -> "TripCheck":
         """Raises HauloutError if the model cannot be simulated."""
         model = fit.model
+        own = np.ones(len(fit.states), bool)
+        if len(model.colonies) > 1:
+            name = model.observed["colony"].mode()[0]
+            model = model.at(name)
+            own = (fit.problem.steps["colony"] == name).to_numpy()
         year = one_season(model)[1] if model.place else None
         simulator = make_simulator(model, PopulationOptions(year=year, threads=threads))
         assert fit.prepared is not None  # A model of a table of steps has no simulator.
-        decoded = int(np.clip(DECODED_STEPS * len(model.trips) / len(fit.states), FEWEST_DECODED, SEALS))
-        simulation = Simulation.of(simulator, SEALS, seed=1, tracks=decoded, threads=threads)
+        decoded = int(np.clip(DECODED_STEPS * len(model.trips) / own.sum(), FEWEST_DECODED, SEALS))
+        simulation = Simulation.of([simulator], SEALS, seed=1, tracks=decoded, threads=threads)
         problem = _as_problem(simulation, fit.prepared)
         bouts = [
-            _bouts("observed", fit.states["state"].cat.codes.to_numpy(), fit.problem, model),
-            _bouts("simulated", _decode(problem, model), problem, model),
+            _bouts("observed", fit.states["state"].cat.codes.to_numpy()[own], fit.problem.steps[own], model),
+            _bouts("simulated", _decode(problem, model), problem.steps, model),
         ]
         return cls(simulation, pd.concat(bouts, ignore_index=True))
 
@@ -52,12 +61,14 @@ class TripCheck:
 def _as_problem(simulation: Simulation, real: Prepared) -> Problem:
     """The simulated tracks, set up as the real ones were."""
     model = simulation.model
-    traits = simulation.trips[["seal_id", *model.trips[0].traits]].rename(columns={"seal_id": "animal_id"})
-    tracks = simulation.tracks.drop(columns="state").merge(traits, on="animal_id")
+    traits = pd.DataFrame([trip.traits for trip in model.trips]).iloc[simulation.runs[0].records.trips["tagged"]]
+    traits = traits.assign(animal_id=simulation.trips["seal_id"].to_numpy())
+    tracks = simulation.tracks.drop(columns=["state", "colony"]).merge(traits, on="animal_id")
     tracks = tracks.astype({"animal_id": str, "trip_id": str})
     most_steps = LONGEST_IN_TRIPS * model.observed["duration_days"].max() / model.step
     tracks = tracks[tracks.groupby("animal_id").cumcount() <= most_steps].reset_index(drop=True)
-    prepared = replace(real, tracks=tracks, trips=describe(tracks, model.site.colony, real.radius_km))
+    tracks = tracks.assign(**dict(zip(COLONY_COLUMNS, model.site.colony, strict=True)))
+    prepared = replace(real, tracks=tracks, trips=describe(tracks, model.tagged, real.radius_km), listed=model.tagged)
     known = PARTIAL_SUM if model.spec.known == PARTIAL_SUM else None  # Simulated tracks have no column of states.
     spec = model.spec.changed(fixed={}, shrinkage=None, known=known)
     return Problem.of(prepared, spec, model.layers, place=model.site)
@@ -71,7 +82,7 @@ def _decode(problem: Problem, model: Model) -> np.ndarray:
     return likelihood.decode()
 
 
-def _bouts(source: str, states: np.ndarray, problem: Problem, model: Model) -> pd.DataFrame:
-    starts = np.flatnonzero((np.diff(states, prepend=-1) != 0) | problem.steps["first"])
+def _bouts(source: str, states: np.ndarray, steps: pd.DataFrame, model: Model) -> pd.DataFrame:
+    starts = np.flatnonzero((np.diff(states, prepend=-1) != 0) | steps["first"])
     days = np.diff(starts, append=len(states)) * model.step
     return pd.DataFrame({"source": source, "state": np.array(model.states)[states[starts]], "days": days})

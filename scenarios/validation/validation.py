@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import pandas as pd
 from scipy import special
@@ -118,6 +118,7 @@ class Validation(Result):
         None if there is only one animal, and so nothing to score.
     """
 
+    rival: ClassVar[str] = KERNEL_MAP  # the map over which gains are given
     scores: pd.DataFrame
     animals: pd.DataFrame
     arrivals: pd.DataFrame

@@ -14,7 +14,7 @@ from haulout.options.sources import ModelSource
 from haulout.simulator.engine.arrays import AT_SEA, OUTCOMES, REMOVED
 from haulout.simulator.population.building import make_simulator
 from haulout.simulator.population.records import gather, records_of
-from haulout.simulator.population.running import check_size, even_draws, seal_keys
+from haulout.simulator.population.running import check_size, first_trips
 from haulout.simulator.results.simulation import Simulation
 from haulout.simulator.results.visits import ColonyRun
 from haulout.support.threads import in_threads, thread_count
@@ -107,7 +107,7 @@ class SealModel(mesa.Model):
     Parameters
     ----------
     model, seals, **options
-        As for `simulate`, except that trips cannot repeat and nothing is saved.
+        As for `simulate`, except that there is one colony, trips cannot repeat and nothing is saved.
     agent
         `Seal` or a subclass. If its `step` is not overridden, all seals move in one compiled call.
     """
@@ -120,9 +120,7 @@ class SealModel(mesa.Model):
         self._given_seed = checked.seed
         self._stock_seals = agent.step is Seal.step
 
-        numbers = np.arange(checked.seals)
-        keys = seal_keys(checked.seed, "", numbers)
-        starts = self._simulator.departures.first_trips(keys, even_draws(checked.seed, "", numbers))
+        starts = first_trips(self._simulator.departures, checked.seed, "", np.arange(checked.seals))
         self._tagged = starts.tagged
         self._start = starts.days.min() - HALF_STEP * self._simulator.model.step
         self._seals = self._simulator.launch(starts, min(checked.tracks, checked.seals))
@@ -176,7 +174,7 @@ class SealModel(mesa.Model):
             raise HauloutError(f"{unfinished} trips have not ended. Call run_model(), or remove() those seals.")
         records = records_of(self._simulator, self._seals, np.arange(len(now)), 0, self._tagged, now["departure"])
         run = gather([records], [self._simulator.new_tallies(), *self._tallies])  # Only the fresh ones are added to.
-        return Simulation(ColonyRun(self._simulator, run), self._given_seed)
+        return Simulation([ColonyRun(self._simulator, run)], self._given_seed)
 
     def _advance(self, rows: range, until: float, thread: int = 0) -> None:
         self._simulator.advance(self._seals, self._tallies[thread], rows, until)

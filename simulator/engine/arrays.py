@@ -10,8 +10,18 @@ from haulout.landscapes.ocean.passages import Passages
 from haulout.landscapes.vectors.edges import EdgeIndex
 
 TICKS = 1 << 16  # in a step. Whole numbers add up the same in any order, and so on any number of threads.
-OUTCOMES = ("at sea", "returned", "left the grid", "stuck", "time limit", "removed", "end of evidence")
-AT_SEA, RETURNED, LEFT_GRID, STUCK, TIME_LIMIT, REMOVED, END_OF_EVIDENCE = range(len(OUTCOMES))
+OUTCOMES = (
+    "at sea",
+    "returned",
+    "left the grid",
+    "stuck",
+    "time limit",
+    "removed",
+    "end of evidence",
+    "landed elsewhere",
+)
+AT_SEA, RETURNED, LEFT_GRID, STUCK, TIME_LIMIT, REMOVED, END_OF_EVIDENCE, LANDED_ELSEWHERE = range(len(OUTCOMES))
+ASHORE = (RETURNED, LANDED_ELSEWHERE)
 
 # The seals
 
@@ -147,6 +157,7 @@ class StudyArea(NamedTuple):
     wraps: bool
     passages: Passages
     colony_lon: float  # in radians
+    home_km: float  # as in Ocean
     zones: EdgeIndex
     first_day: float  # of the calendar, counted from 1970
     months: np.ndarray  # of each day of the calendar
@@ -164,6 +175,7 @@ OCCUPANCY = np.dtype(
     ]
 )
 READINGS = np.dtype([("all", "i8"), ("held", "i8"), ("missing", "i8")])  # in ticks
+MAPS = ("steps_by_month", "steps_by_state", "used")  # the tallies that are by cell
 
 
 class Tallies(NamedTuple):
@@ -171,6 +183,7 @@ class Tallies(NamedTuple):
 
     steps_by_month: np.ndarray  # by (cell, month)
     steps_by_state: np.ndarray  # by (cell, half, state). One half of the trips tests the areas of the other.
+    used: np.ndarray  # by cell, whether those two hold anything, so that a large map need not be searched
     zone_ticks: np.ndarray  # by (zone, state)
     zone_exposure: np.ndarray  # EXPOSURE, by zone
     occupancy: np.ndarray  # OCCUPANCY, by (zone, day)

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from haulout.inference.model.terms import colony
 from haulout.landscapes.ocean.surface import HOME, LAND, first_touch
 from haulout.simulator.engine.arrays import ALWAYS, NEVER, ONCE_AWAY, RETURNED, Movement, StudyArea
 from haulout.simulator.engine.behaviour import REST_PAIR, draw_step, random_pair, rests
@@ -38,6 +39,9 @@ def is_in_open_water(movement: Movement, area: StudyArea, seal: Lane) -> bool:
 def keep_off_land(movement: Movement, area: StudyArea, seal: Lane) -> None:
     """Change a seal's drawn step, if need be, to one that touches no land. A resting seal stays put too."""
     ends_trip = _ends_trip(movement, seal)
+    if area.home_km < math.inf and colony.distance(seal, area.environment) > area.home_km + seal["step_km"]:
+        ends_trip = NEVER  # Any home waters that it meets are another colony's.
+        seal["left_home"] = 1
     resting = rests(movement, seal)
     attempt = 0
     share = 0.0
@@ -120,7 +124,7 @@ def _share_allowed(area: StudyArea, seal: Lane, ends_trip: int) -> float:
     if met == HOME:
         seal["outcome"] = RETURNED
         return share if first_touch(surface, x, y, dx, dy, LAND)[0] else 1.0
-    if met and may_land(seal) and first_touch(surface, x, y, dx, dy, HOME) == (HOME, share):
+    if met and may_end and may_land(seal) and first_touch(surface, x, y, dx, dy, HOME) == (HOME, share):
         seal["outcome"] = RETURNED  # It has met the colony's own shore, where that has no waters of its own.
         return ASHORE_SHARE
     return 0.0 if met else 1.0

@@ -50,6 +50,7 @@ def tally(movement: Movement, area: StudyArea, seals: Seals, tallies: Tallies, s
     cell = np.uint64(seal["counted_cell"])
     day = np.uint64(seal["counted_day"])
     tallies.steps_by_month[cell, area.months[day]] += 1
+    tallies.used[cell] = True
     half = seal["key"] & np.uint64(1)  # at random, but the same on any number of threads
     tallies.steps_by_state[cell, half, seal["state"]] += 1
     if seal["row"] < len(seals.tracks):

@@ -1,15 +1,22 @@
-"""From a user's options to a simulator, on a grid with room for the model's trips."""
+"""From a user's options to simulators, on a grid with room for the model's trips."""
 
+import math
 from dataclasses import replace
 
-from haulout.errors import HauloutError
+import numpy as np
+
+from haulout.errors import HauloutError, check_count
 from haulout.inference.model.fitted import Model
-from haulout.inference.model.place import EXTENT_IN_RANGES
+from haulout.inference.model.grounds.transfer import RING_RANGES
+from haulout.inference.model.place import CELLS_IN_RANGE, EXTENT_IN_RANGES, WIDEST_KM
+from haulout.landscapes.colonies import Colony, parse_colonies
+from haulout.landscapes.grid import Grid
 from haulout.landscapes.vectors.zones import Zones
-from haulout.options.groups import DepartureOptions, MapOptions, PopulationOptions
+from haulout.options.groups import DepartureOptions, MapOptions, PopulationOptions, UntaggedOptions
 from haulout.options.sources import ModelSource
 from haulout.simulator.engine.arrays import LEFT_GRID
 from haulout.simulator.population.running import run_seals
+from haulout.simulator.population.settling import Conditions, Population, Settler
 from haulout.simulator.population.simulator import Simulator
 
 # The grid is widened by each of these in turn, until a pilot run keeps all but a stray seal on it.
@@ -18,39 +25,86 @@ PILOT_SEALS = 3000
 MOST_LOST = 1
 PILOT_STREAM = "scouts"  # Part of its seed: another name would size some stored models' grids differently.
 
+# With several colonies, cells grow by default until there are about this many in the map,
+USUAL_CELLS = 600_000
+USUAL_CELLS_IN_REACH = 20_000_000  # and this many within reach of the untagged colonies, all told.
+FEWEST_CELLS_IN_RANGE = 10  # Coarser cells would hardly show where the animals go.
 
-def make_simulator(source: ModelSource, options: PopulationOptions) -> Simulator:
+
+def make_simulators(source: ModelSource, colonies: list[Colony], options: PopulationOptions) -> list[Simulator]:
+    """One for each colony that has animals. Without colonies, they are the model's own."""
     model = Model.load(source).with_environment(options.layers, options.land)
     zones = Zones.read(options.zones, options.zone_name)
-    simulator = roomy_simulator(
-        model,
-        [model.site.colony],
-        departures=options,
-        extent=options,
-        threads=options.threads,
-        max_days=options.max_days,
-    )
-    return simulator.with_zones(zones)
+    population = Population.of(model, colonies or model.tagged, UntaggedOptions.within(options))
+    if not population.colonies:
+        raise HauloutError("There are no animals: every colony's size is 0.")
+    check_pairs(len(population.colonies), zones)
+    conditions = Conditions(DepartureOptions.within(options), max_days=options.max_days)
+    _, simulators = roomy_settler([population], population, conditions, options, options.threads)
+    edges = zones.index(simulators[0].ocean.grid)
+    return [simulator.with_zones(zones, edges) for simulator in simulators]
 
 
-def roomy_simulator(
-    model: Model,
-    colonies: list[tuple[float, float]],
-    departures: DepartureOptions,
-    extent: MapOptions,
-    threads: int | None,
-    max_days: float | None = None,
-) -> Simulator:
-    """The first colony's simulator, on a grid round them all. Unless its extent is stated, it is made to fit."""
-    if extent.extent_km is not None and not extent.extent_km > 2 * model.site.coast_reach_km:
-        raise HauloutError(f"An extent of {extent.extent_km} km leaves no room beyond the colony's own coast.")
-    place = model.site.moved_to(colonies[0])
+def make_simulator(source: ModelSource, options: PopulationOptions) -> Simulator:
+    """That of the one colony which the options or the model have."""
+    model = Model.load(source)
+    colonies = parse_colonies(options.colony) or model.tagged
+    if len(colonies) > 1 or options.colonies is not None:
+        names = ", ".join(f"{colony.name}={colony.lon:g},{colony.lat:g}" for colony in colonies)
+        raise HauloutError(f"These agents live at one colony. Choose it with `colony`, from: {names}.")
+    return make_simulators(model, colonies, options)[0]
+
+
+def check_pairs(colonies: int, zones: Zones) -> None:
+    check_count("pairs of a colony and a zone", colonies * len(zones), "Merge some, or split the study.", least=0)
+
+
+def roomy_settler(
+    populations: list[Population], piloted: Population, conditions: Conditions, extent: MapOptions, threads: int | None
+) -> tuple[Settler, list[Simulator]]:
+    """A settler whose grid holds all the populations, and its simulators of one of them.
+
+    Unless the extent is stated, it is made to fit the trips of that population's first colony.
+    """
     for widening in WIDENINGS:
-        grid = place.grid(extent.cell_km, extent.extent_km or widening * EXTENT_IN_RANGES * place.range_km, colonies)
-        simulator = Simulator.build(model.changed(place=place), place.ocean(grid), departures, max_days=max_days)
-        if extent.extent_km or _keeps_its_seals(simulator, threads):
+        settler = Settler(map_grid(populations, extent, widening), threads)
+        simulators = settler.settle(piloted, conditions)
+        if extent.extent_km or _keeps_its_seals(simulators[0], threads):
             break
-    return simulator
+    return settler, simulators
+
+
+def map_grid(populations: list[Population], options: MapOptions, widening: float = 1) -> Grid:
+    """It reaches as far as the widest ranging population needs, in the cells that the least ranging one needs."""
+    places = [population.model.site for population in populations]
+    if options.extent_km is not None and not options.extent_km > 2 * max(place.coast_reach_km for place in places):
+        raise HauloutError(f"An extent of {options.extent_km} km leaves no room beyond the colony's own coast.")
+    positions = list(dict.fromkeys(position for population in populations for position in population.positions))
+    ranges_km = [population.model.site.range_km * np.array(population.size_factors) for population in populations]
+    longest_km = np.concatenate([[place.range_km for place in places], *ranges_km]).max()
+    extent_km = options.extent_km or widening * EXTENT_IN_RANGES * longest_km
+    if len(positions) == len({place.range_km for place in places}) == 1:
+        return places[0].grid(options.cell_km, extent_km, positions)
+
+    reached_km2 = max(np.square(2 * np.minimum(RING_RANGES * km, extent_km)).sum() for km in ranges_km)
+    shortest_km = min(place.range_km for place in places)
+    cell_km = options.cell_km or _usual_cell_km(positions, extent_km, longest_km / shortest_km, reached_km2)
+    if options.cell_km is None and cell_km > shortest_km / FEWEST_CELLS_IN_RANGE:
+        raise HauloutError(
+            f"The colonies are too many or too far apart for one map of trips that reach {shortest_km:g} km. Take them "
+            "a region at a time, or state the size of a cell."
+        )
+    check_count("map cells within reach of untagged colonies", reached_km2 / cell_km**2, "Use larger cells.", least=0)
+    return Grid.around(positions, extent_km, cell_km)
+
+
+def _usual_cell_km(
+    positions: list[tuple[float, float]], extent_km: float, range_ratio: float, reached_km2: float
+) -> float:
+    finest_km = min(extent_km / range_ratio, WIDEST_KM) / EXTENT_IN_RANGES / CELLS_IN_RANGE
+    outline = Grid.around(positions, extent_km, extent_km / 2)
+    map_km2 = outline.cell_area.max() * outline.nx * outline.ny
+    return max(finest_km, math.sqrt(map_km2 / USUAL_CELLS), math.sqrt(reached_km2 / USUAL_CELLS_IN_REACH))
 
 
 def _keeps_its_seals(simulator: Simulator, threads: int | None) -> bool:

@@ -1,8 +1,8 @@
 """Giving each simulated trip its grounds: a tagged trip's, blurred, and chosen by habitat."""
 
+import operator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -10,29 +10,15 @@ from haulout.inference.model.fitted import Model
 from haulout.inference.model.grounds.candidates import Candidates
 from haulout.inference.model.grounds.grounds import Grounds
 from haulout.inference.model.grounds.habitat import strengths
-from haulout.inference.model.grounds.itinerary import as_positions, durations_of, ranges_of
+from haulout.inference.model.grounds.itinerary import as_positions, ranges_of
 from haulout.inference.model.place import Surroundings
-from haulout.landscapes.ocean.ocean import Ocean
 from haulout.landscapes.sphere import distance_km
-from haulout.simulator.engine.arrays import HOMEWARD, LAST_KNOWN, LEG
+from haulout.simulator.engine.arrays import HOMEWARD
 from haulout.simulator.population.departures import Departures, Starts
+from haulout.simulator.population.legs import Plans, TaggedLegs
 
 CANDIDATES = 32_000  # in all, from which simulated trips are drawn
 PERIOD_DAYS = 7  # Where layers change, trips that leave in one such period choose by the same reading of them.
-
-
-class Plans(NamedTuple):
-    """Some trips' LEG records, one trip after another.
-
-    For each trip there is also its first row, the (lon, lat) at which it starts and, in radians, its bearing and that
-    of its first ground.
-    """
-
-    legs: np.ndarray
-    first_legs: np.ndarray
-    origins: np.ndarray
-    bearings: np.ndarray
-    headings: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,22 +63,20 @@ class Itineraries:
 
     def suit(self, grounds: Grounds) -> bool:
         """Whether another fit's grounds differ from these in nothing but the strengths of their likings."""
-        return grounds.itineraries is self.candidates.itineraries
+        return all(map(operator.is_, grounds.itineraries, self.candidates.itineraries))
 
     def plan(self, grounds: Grounds, starts: Starts) -> Plans:
         """Choose each trip's candidate, and copy out its legs."""
         trips = starts.tagged
         chosen = self._choose(grounds, trips, starts.days, starts.blur_draws)
-        _, places, bounds = self._tagged
-        counts = np.diff(bounds)[trips]
-        firsts = np.cumsum(counts) - counts
-        rows = np.arange(counts.sum()) + np.repeat(bounds[trips] - firsts, counts)
+        rows, firsts, counts = self._tagged.rows(trips)
         factors = self.candidates.factors[trips, chosen]
-        first_places = places[bounds[trips]] * factors
+        first_places = self._places[rows[firsts]] * factors
         return Plans(
-            legs=self._legs.take(chosen.repeat(counts) * len(places) + rows),
+            legs=self._legs.take(chosen.repeat(counts) * len(self._places) + rows),
             first_legs=firsts,
             origins=self._landing_towards(first_places).T,
+            reaches_km=np.array([trip.reach_km for trip in self.model.trips])[trips] * np.abs(factors),
             bearings=np.radians([trip.bearing for trip in self.model.trips])[trips] + np.angle(factors),
             headings=np.angle(first_places),
         )
@@ -119,34 +103,24 @@ class Itineraries:
     @cached_property
     def _log_lengthening(self) -> np.ndarray:
         """A stretched trip takes longer, so it is made rarer. The blur then holds for time at sea, as it was fitted."""
-        legs, _, bounds = self._tagged
-        stay_days = np.add.reduceat(legs["steps"], bounds[:-1]) * self.model.step
-        staying = (stay_days / durations_of(self.candidates.itineraries))[:, None]
+        staying = self._tagged.staying[:, None]
         return np.log(staying + (1 - staying) * np.abs(self.candidates.factors))
 
     @cached_property
-    def _tagged(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The tagged trips' legs, with no ground or time for travel yet; their places; and the bounds of each trip."""
-        model = self.model
-        trips = self.candidates.itineraries
-        grounds = [ground for trip in trips for ground in trip.grounds]
-        bounds = np.cumsum([0, *(len(trip.grounds) for trip in trips)])
-        km = np.concatenate([np.abs(np.diff(trip.places)) for trip in trips])
-        steps = np.array([ground.days for ground in grounds]) / model.step
-        legs = np.zeros(len(grounds), LEG)
-        legs["pace_km"] = np.maximum(km / steps, model.site.travel_step_km)
-        legs["steps"] = np.concatenate([trip.stay_days(model.travel_km_per_day) for trip in trips]) / model.step
-        legs["lingering"] = [ground.lingering for ground in grounds]
-        legs["state"] = [model.states.index(ground.state) for ground in grounds]
-        legs["ending"][bounds[1:] - 1] = [HOMEWARD if trip.returns else LAST_KNOWN for trip in trips]
-        return legs, np.concatenate([trip.places[1:] for trip in trips]), bounds
+    def _tagged(self) -> TaggedLegs:
+        return TaggedLegs.of(self.model, self.candidates.itineraries)
+
+    @cached_property
+    def _places(self) -> np.ndarray:
+        """By tagged leg."""
+        return np.concatenate([trip.places[1:] for trip in self.candidates.itineraries])
 
     @cached_property
     def _legs(self) -> np.ndarray:
         """By (candidate, tagged leg), with its ground at sea, and with the time that it takes to go straight there."""
-        tagged, tagged_places, bounds = self._tagged
+        tagged, bounds = self._tagged.legs, self._tagged.bounds
         ocean = self.candidates.surroundings.ocean
-        places = tagged_places * self.candidates.factors.T.repeat(np.diff(bounds), axis=1)
+        places = self._places * self.candidates.factors.T.repeat(np.diff(bounds), axis=1)
         lon, lat = ocean.at_sea(*as_positions(ocean.colony, places))
         homeward = np.flatnonzero(tagged["ending"] == HOMEWARD)
         lon[:, homeward], lat[:, homeward] = self._landing_towards(places[:, homeward - 1])
@@ -162,11 +136,3 @@ class Itineraries:
     def _landing_towards(self, places: np.ndarray) -> np.ndarray:
         """Longitudes, and latitudes. A seal uses the side of the colony that faces its ground."""
         return self.landings.T[:, np.rint(np.angle(places, deg=True)).astype(int) % 360]
-
-
-def send_home(leg: np.void, ocean: Ocean, pace_km: float) -> None:
-    """Make a leg the last of its trip, with no time to spare."""
-    leg["x"], leg["y"] = ocean.grid.in_cells(*ocean.landings(radius_km=0)[0])
-    leg["pace_km"] = pace_km
-    leg["steps"] = 0
-    leg["ending"] = HOMEWARD

@@ -6,7 +6,7 @@ import numpy as np
 
 from haulout.errors import HauloutError
 from haulout.landscapes.sphere import RADIUS_KM, wrap
-from haulout.simulator.engine.arrays import TICKS, Seals, Tallies
+from haulout.simulator.engine.arrays import END_OF_EVIDENCE, LANDED_ELSEWHERE, MAPS, TICKS, Seals, Tallies
 from haulout.simulator.population.simulator import Simulator
 
 Columns = dict[str, np.ndarray]
@@ -24,9 +24,13 @@ class Records:
 
 @dataclass(frozen=True)
 class Run(Records):
-    """The records of all the seals, in the order of seal and trip, and what they added up to."""
+    """The records of all the seals, in the order of seal and trip, and what they added up to.
+
+    The tallies' maps hold only the `cells` that were used.
+    """
 
     tallies: Tallies
+    cells: np.ndarray
 
 
 def records_of(
@@ -42,13 +46,23 @@ def records_of(
         "departure": now["departure"].copy(),
         "bearing": (np.degrees(np.arctan2(now["sin_bearing"], now["cos_bearing"])) % 360).astype("f4"),
         "range_km": (RADIUS_KM * np.arccos(np.clip(now["farthest"], -1, 1))).astype("f4"),
-        "outcome": now["outcome"].astype(np.int8),
+        "outcome": _outcomes(simulator, now["outcome"], tagged),
         "state_steps": (seals.state_ticks // TICKS).astype(np.int32),
         "exposure": seals.exposure["total"] * step_days / simulator.area.pressure_scale,
         "unknown_pressure_steps": seals.exposure["unknown_steps"].astype(np.int32),
         **{name: now[name].astype(np.int32) for name in ("steps", "slides", "waits")},
     }
     return Records(trips, _visits(seals, trips, step_days, first_days), _tracks(seals, trips, step_days))
+
+
+def _outcomes(simulator: Simulator, outcomes: np.ndarray, tagged: np.ndarray) -> np.ndarray:
+    """To the engine, the evidence ends wherever a trip's last ground is not home."""
+    outcomes = outcomes.astype(np.int8)
+    stopped = np.flatnonzero(outcomes == END_OF_EVIDENCE)
+    if simulator.model.grounds and len(stopped):
+        lands = np.array([trip.lands for trip in simulator.model.grounds.itineraries])
+        outcomes[stopped[lands[tagged[stopped]]]] = LANDED_ELSEWHERE
+    return outcomes
 
 
 def _visits(seals: Seals, trips: Columns, step_days: float, first_days: np.ndarray) -> Columns:
@@ -86,14 +100,22 @@ def _tracks(seals: Seals, trips: Columns, step_days: float) -> Columns:
 
 
 def gather(records: list[Records], tallies: list[Tallies]) -> Run:
-    """Join records and add up tallies. Both are used up, so that no second copy is held."""
+    """Join records and add up tallies. Both are used up, so that no second copy is held.
+
+    The maps of the first tallies are left blank.
+    """
     repeated = any(batch.trips["trip"].any() for batch in records)
+    total = _summed(tallies)
+    cells = np.flatnonzero(total.used)
     run = Run(
         trips=_joined([batch.trips for batch in records], repeated),
         visits=_joined([batch.visits for batch in records], repeated),
         tracks=_joined([batch.tracks for batch in records], repeated),
-        tallies=_summed(tallies),
+        tallies=total._replace(**{name: getattr(total, name).take(cells, axis=0) for name in MAPS}),
+        cells=cells,
     )
+    for name in MAPS:
+        getattr(total, name)[cells] = 0
     steps = run.trips["steps"].sum()
     could_overflow = steps > np.iinfo(run.tallies.steps_by_state.dtype).max
     if could_overflow and not run.tallies.steps_by_state.sum() == run.tallies.steps_by_month.sum() == steps:

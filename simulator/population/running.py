@@ -9,9 +9,9 @@ import numpy as np
 
 from haulout.errors import check_count
 from haulout.inference.model.grounds.blur import GOLDEN_SHARE
-from haulout.simulator.engine.arrays import RETURNED, Tallies
+from haulout.simulator.engine.arrays import ASHORE, Tallies
 from haulout.simulator.engine.draws import bits, uniform
-from haulout.simulator.population.departures import Draw
+from haulout.simulator.population.departures import Departures, Draw, Starts
 from haulout.simulator.population.records import Records, Run, gather, records_of
 from haulout.simulator.population.simulator import Simulator
 from haulout.support.threads import in_threads, progress, thread_count
@@ -27,10 +27,11 @@ def seal_keys(seed: int, stream: str, seals: np.ndarray, trip: int = 0) -> np.nd
     return bits(root, seals.astype(np.uint64))
 
 
-def even_draws(seed: int, stream: str, seals: np.ndarray) -> np.ndarray:
-    """A number from 0 to 1 for each seal. Those of any run of seals are spread more evenly than chance would."""
-    start = uniform(seal_keys(seed, stream, np.zeros(1)), Draw.TRIP)
-    return (start + seals * GOLDEN_SHARE) % 1
+def first_trips(departures: Departures, seed: int, stream: str, seals: np.ndarray) -> Starts:
+    """Each seal has a number from 0 to 1. Those of any run of seals are spread more evenly than chance would."""
+    keys = seal_keys(seed, stream, np.append(0, seals))
+    even_draws = (uniform(keys[:1], Draw.TRIP) + seals * GOLDEN_SHARE) % 1
+    return departures.first_trips(keys[1:], even_draws)
 
 
 def check_size(simulator: Simulator, seals: int, tracks: int) -> None:
@@ -43,9 +44,19 @@ def check_size(simulator: Simulator, seals: int, tracks: int) -> None:
 
 
 def run_seals(
-    simulator: Simulator, seals: int, seed: int, *, stream: str = "", tracks: int = 0, threads: int | None = None
+    simulator: Simulator,
+    seals: int,
+    seed: int,
+    *,
+    stream: str = "",
+    tracks: int = 0,
+    threads: int | None = None,
+    blank: Tallies | None = None,
 ) -> Run:
-    """Move seals until every trip has ended. Runs with different `stream`s have independent random numbers."""
+    """Move seals until every trip has ended. Runs with different `stream`s have independent random numbers.
+
+    The first thread uses the maps of any `blank` tallies, and leaves them blank.
+    """
     check_size(simulator, seals, tracks)
     threads = min(thread_count(threads), math.ceil(seals / SEALS_FOR_A_THREAD))
     size = min(_batch_size(simulator, tracks), math.ceil(seals / threads))
@@ -54,8 +65,8 @@ def run_seals(
 
     with progress("Moving seals", seals) as done:
 
-        def work(_: int) -> Tallies:
-            tallies = simulator.new_tallies()
+        def work(thread: int) -> Tallies:
+            tallies = simulator.new_tallies(None if thread else blank)
             for first in firsts:
                 numbers = np.arange(first, min(first + size, seals))
                 batches[first] = list(_season(simulator, numbers, seed, stream, tracks, tallies))
@@ -81,16 +92,18 @@ def _season(
 ) -> Iterator[Records]:
     """Each round of trips that some seals make."""
     departures = simulator.departures
-    starts = departures.first_trips(seal_keys(seed, stream, numbers), even_draws(seed, stream, numbers))
+    starts = first_trips(departures, seed, stream, numbers)
     first_days = starts.days
     for trip in itertools.count():
         seals = simulator.launch(starts, kept_tracks=int((numbers < tracks).sum()))
         simulator.advance(seals, tallies, range(len(numbers)))
-        yield records_of(simulator, seals, numbers, trip, starts.tagged, first_days)
+        records = records_of(simulator, seals, numbers, trip, starts.tagged, first_days)
+        came_ashore = np.isin(records.trips["outcome"], ASHORE)
+        yield records
         if not departures.repeat:
             return
         starts = departures.later_trips(seal_keys(seed, stream, numbers, trip + 1), starts.tagged, seals.now["time"])
-        again = (seals.now["outcome"] == RETURNED) & (starts.days <= departures.season[1])
+        again = came_ashore & (starts.days <= departures.season[1])
         if not again.any():
             return
         numbers = numbers[again]

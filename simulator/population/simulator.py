@@ -2,16 +2,21 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from haulout.errors import check_count
 from haulout.inference.model.fitted import Model
+from haulout.inference.model.grounds.transfer import Crowding, Waters
 from haulout.inference.model.place import Surroundings
 from haulout.inference.model.pose import set_course, set_position
 from haulout.inference.model.term import COAST
+from haulout.landscapes.colonies import Colony
 from haulout.landscapes.ocean.ocean import Ocean
+from haulout.landscapes.ocean.rings import Rings
+from haulout.landscapes.vectors.edges import EdgeIndex
 from haulout.landscapes.vectors.zones import Zones
 from haulout.options.groups import DepartureOptions
 from haulout.simulator.engine import arrays
@@ -19,9 +24,11 @@ from haulout.simulator.engine.arrays import Movement, Seals, StudyArea, Tallies
 from haulout.simulator.engine.draws import uniform
 from haulout.simulator.engine.step import advance
 from haulout.simulator.population.departures import Departures, Draw, Starts, choose
-from haulout.simulator.population.itineraries import Itineraries, send_home
+from haulout.simulator.population.itineraries import Itineraries
+from haulout.simulator.population.legs import Plans, send_home
 from haulout.simulator.population.movement_tables import movement_tables, term_names, trip_covariates
-from haulout.simulator.population.study_area import Pressure, StudyAreas
+from haulout.simulator.population.study_area import Pressure, StudyAreas, at_colony
+from haulout.simulator.population.untagged import Borrowed, Habits, Untagged
 from haulout.support.times import MONTHS
 
 LIMIT_IN_TRIPS = 5  # The default time limit, in lengths of the longest fitted trip.
@@ -29,8 +36,12 @@ LIMIT_IN_TRIPS = 5  # The default time limit, in lengths of the longest fitted t
 
 @dataclass(frozen=True, eq=False)
 class Simulator:
-    """`movement` and `area` are what the engine reads. The seals never change a simulator, so threads can share one."""
+    """`movement` and `area` are what the engine reads. The seals never change a simulator, so threads can share one.
 
+    At a tagged colony, the model has only that colony's trips. At an `untagged` one it has them all.
+    """
+
+    colony: Colony
     model: Model
     ocean: Ocean
     zones: Zones
@@ -39,6 +50,7 @@ class Simulator:
     area: StudyArea
     trip_covariates: np.ndarray
     itineraries: Itineraries | None
+    untagged: Untagged | None = None
 
     @classmethod
     def build(
@@ -60,12 +72,39 @@ class Simulator:
         check_count("steps in a trip", most_steps, "Set a shorter time limit.")
         zones = zones or Zones()
         area = (areas or StudyAreas()).build(departures, ocean, zones, pressure, most_steps * model.step)
-        itineraries = _itineraries(departures, ocean, area)
-        return cls(model, ocean, zones, departures, movement_tables(model, most_steps), area, covariates, itineraries)
+        itineraries = None if ocean.is_shared else _itineraries(departures, ocean, area)
+        movement = movement_tables(model, most_steps)
+        return cls(model.tagged[0], model, ocean, zones, departures, movement, area, covariates, itineraries)
+
+    def untagged_at(
+        self,
+        colony: Colony,
+        rings: Rings,
+        borrowed: Borrowed,
+        size_factor: float,
+        crowding: Crowding | None,
+        segregation: float,
+    ) -> "Simulator":
+        """From the simulator of a shared sea, that of one colony in it."""
+        waters = Waters(rings, _surroundings(self.model, rings.ocean, self.area))
+        untagged = Untagged(borrowed, waters, size_factor, crowding, segregation, self.departures.options.bearing)
+        return replace(
+            self, colony=colony, ocean=rings.ocean, area=at_colony(self.area, rings.ocean), untagged=untagged
+        )
+
+    @cached_property
+    def rings(self) -> Rings:
+        """Those of the sea round its colony."""
+        return (
+            self.untagged.waters.rings
+            if self.untagged
+            else Rings.of(self.ocean, self.model.site.range_km, self.model.gait)
+        )
 
     def with_fit(self, refit: Model) -> "Simulator":
         """The same ocean, layers and season under another fit to the same trips."""
-        model = refit.changed(place=self.model.place, layers=self.model.layers)
+        own = refit if self.untagged else refit.at(self.model.tagged[0].name)
+        model = own.changed(place=self.model.place, layers=self.model.layers)
         movement = movement_tables(model, self.movement.most_steps)
         departures = self.departures.with_fit(model)
         itineraries = self.itineraries
@@ -73,27 +112,39 @@ class Simulator:
             itineraries = _itineraries(departures, self.ocean, self.area)
         return replace(self, model=model, departures=departures, movement=movement, itineraries=itineraries)
 
+    def with_fit_of(self, other: "Simulator") -> "Simulator":
+        """An untagged colony under the fit that another in its sea has been given."""
+        return replace(self, model=other.model, departures=other.departures, movement=other.movement)
+
+    def with_habits(self, rng: np.random.Generator, shared_deviation: float) -> "Simulator":
+        """An untagged colony as it might really be, in place of the average over all that it might be."""
+        assert self.untagged is not None
+        return replace(self, untagged=replace(self.untagged, habits=Habits.drawn(self.model, rng, shared_deviation)))
+
     def unsmoothed(self, rng: np.random.Generator | None) -> "Simulator":
         """One in which all the seals that take after a tagged trip go to the same grounds, as one animal would."""
         if not (self.itineraries and self.model.grounds):
             return self
         return replace(self, itineraries=self.itineraries.unsmoothed(self.model.grounds, rng))
 
-    def with_zones(self, zones: Zones) -> "Simulator":
-        return replace(self, zones=zones, area=self.area._replace(zones=zones.index(self.ocean.grid)))
+    def with_zones(self, zones: Zones, edges: EdgeIndex) -> "Simulator":
+        return replace(self, zones=zones, area=self.area._replace(zones=edges))
 
-    def new_tallies(self) -> Tallies:
-        cells = self.area.clearance_km.size
+    def new_tallies(self, blank: Tallies | None = None) -> Tallies:
+        """They take over the maps of any `blank` ones, which is much quicker than making new maps for each colony."""
+        cells = 0 if blank else self.area.clearance_km.size
         states = len(self.model.states)
         zones = len(self.zones)
-        return Tallies(
+        tallies = Tallies(
             steps_by_month=np.zeros((cells, MONTHS), np.uint32),
             steps_by_state=np.zeros((cells, 2, states), np.uint32),
+            used=np.zeros(cells, bool),
             zone_ticks=np.zeros((zones, states), np.int64),
             zone_exposure=np.zeros(zones, arrays.EXPOSURE),
             occupancy=np.zeros((zones, len(self.area.months)), arrays.OCCUPANCY),
             readings=np.zeros(len(term_names(self.model)), arrays.READINGS),
         )
+        return tallies._replace(**{name: getattr(blank, name) for name in arrays.MAPS}) if blank else tallies
 
     def launch(self, starts: Starts, kept_tracks: int) -> Seals:
         """Seals at the colony's coast, about to leave."""
@@ -108,15 +159,11 @@ class Simulator:
         now["departure_day"] = days - self.departures.season_start
         now["farthest"] = 1
         now["state"] = choose(first_states, uniform(keys, Draw.STATE))
-        now["reach_km"] = self.departures.reaches_km(keys, trips)
-        if self.itineraries and self.model.grounds:
-            legs, now["leg"], origins, bearings, headings = self.itineraries.plan(self.model.grounds, starts)
-        else:
-            legs = np.zeros(0, arrays.LEG)
-            bearings = headings = self.departures.bearings(keys, trips)
-            origins = self.ocean.starts[np.rint(np.degrees(bearings)).astype(int) % 360]
-        self.put(now, *origins.T)
-        set_course(now, headings, bearings)
+        plans = self._plans(starts)
+        now["leg"] = plans.first_legs
+        now["reach_km"] = plans.reaches_km
+        self.put(now, *plans.origins.T)
+        set_course(now, plans.headings, plans.bearings)
         return Seals(
             now=now,
             words=now.view(np.int64).reshape(len(now), -1),
@@ -125,12 +172,20 @@ class Simulator:
             exposure=np.zeros(len(now), arrays.EXPOSURE),
             visits=np.zeros((len(now), len(self.zones)), arrays.VISIT),
             tracks=np.zeros((kept_tracks, self.movement.most_steps), arrays.POSITION),
-            legs=legs,
+            legs=plans.legs,
         )
+
+    def _plans(self, starts: Starts) -> Plans:
+        if self.untagged:
+            return self.untagged.plan(self.model, starts)
+        if self.itineraries and self.model.grounds:
+            return self.itineraries.plan(self.model.grounds, starts)
+        reaches_km = self.departures.reaches_km(starts.keys, starts.tagged)
+        return Plans.without_grounds(self.ocean, reaches_km, self.departures.bearings(starts.keys, starts.tagged))
 
     def put(self, now: np.ndarray, lon: ArrayLike, lat: ArrayLike) -> None:
         """Put seals somewhere, in no time."""
-        set_position(now, self.model.site.lon, self.ocean.grid.west, lon, lat)
+        set_position(now, self.ocean.colony[0], self.ocean.grid.west, lon, lat)
         now["placed"] = 1
         now["next_look"] = 0
 
@@ -151,5 +206,8 @@ def _itineraries(departures: Departures, ocean: Ocean, area: StudyArea) -> Itine
     model = departures.model
     if model.grounds is None:
         return None
-    surroundings = Surroundings(ocean, area.environment.fields, [COAST, *model.layers])
-    return Itineraries.of(model.grounds, departures, surroundings)
+    return Itineraries.of(model.grounds, departures, _surroundings(model, ocean, area))
+
+
+def _surroundings(model: Model, ocean: Ocean, area: StudyArea) -> Surroundings:
+    return Surroundings(ocean, area.environment.fields, [COAST, *model.layers])

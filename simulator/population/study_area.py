@@ -67,6 +67,7 @@ class StudyAreas:
             wraps=ocean.grid.wraps,
             passages=ocean.passages if model.grounds else no_passages(ocean.surface),
             colony_lon=math.radians(model.site.lon),
+            home_km=float(ocean.home_km),
             zones=self._edges[zones],
             first_day=float(first),
             months=(calendar.astype("M8[M]").astype(int) % MONTHS).astype(np.uint8),
@@ -83,6 +84,20 @@ class StudyAreas:
         if key not in self._environments:
             self._environments[key] = place.environment(ocean, layers, days)
         return self._environments[key]
+
+
+def at_colony(area: StudyArea, ocean: Ocean) -> StudyArea:
+    """The study area of a shared sea, as one of its colonies has it."""
+    lon, lat = np.radians(ocean.colony).tolist()
+    environment = area.environment._replace(
+        sin_colony_lat=math.sin(lat),
+        cos_colony_lat=math.cos(lat),
+        route=ocean.route,
+        detours=ocean.detours,
+        first_route_row=ocean.passages.first_row,
+        first_route_column=ocean.passages.first_column,
+    )
+    return area._replace(environment=environment, passages=ocean.passages, colony_lon=lon)
 
 
 def _check_dated(fields: Fields, number: int, name: str, departures: Departures, longest_days: float) -> None:

@@ -21,10 +21,12 @@ FEWEST_TRIPS = 100  # With fewer, the twentieth of the time that lies outside is
 BLURS = (0, 1, 2, 4, 8)  # in cells. A map of few seals ranks the cells between their tracks only once it is blurred.
 
 
-def utilisation_areas(ocean: Ocean, halves: np.ndarray, model: Model, trips: int) -> "geopandas.GeoDataFrame":
+def utilisation_areas(
+    ocean: Ocean, halves: np.ndarray, model: Model, trips: int, untagged: np.ndarray | None = None
+) -> "geopandas.GeoDataFrame":
     """The 50% and 95% areas of all time and of foraging time, from the time of `trips` by (cell, half, state).
 
-    One that cannot be sized has no row.
+    One that cannot be sized has no row. Given the time of `untagged` colonies by cell, each row has their share.
     """
     import geopandas
 
@@ -36,8 +38,10 @@ def utilisation_areas(ocean: Ocean, halves: np.ndarray, model: Model, trips: int
     for state, time in times.items():
         if trips >= FEWEST_TRIPS and time.any(axis=0).all():
             for share, cells in _area_cells(ocean, time).items():
-                rows.append((state, share, area_km2[cells].sum(), _outline(ocean.grid, cells)))
-    return geopandas.GeoDataFrame(rows, columns=["state", "share", "area_km2", "geometry"], crs=4326)
+                borrowed = 0 if untagged is None else min(untagged[cells].sum() / times["all"][cells].sum(), 1)
+                rows.append((state, share, area_km2[cells].sum(), borrowed, _outline(ocean.grid, cells)))
+    areas = geopandas.GeoDataFrame(rows, columns=["state", "share", "area_km2", "untagged_share", "geometry"], crs=4326)
+    return areas.drop(columns="untagged_share") if untagged is None else areas
 
 
 def _area_cells(ocean: Ocean, time: np.ndarray) -> dict[float, np.ndarray]:

@@ -25,6 +25,28 @@ class TripsMade(Finding):
 
 
 @dataclass(frozen=True)
+class Untagged(Caution):
+    colonies: int
+    time_share: float
+
+    def __str__(self) -> str:
+        which = "1 colony has" if self.colonies == 1 else f"{self.colonies:,} colonies have"
+        return (
+            f"{which} no tags, with {self.time_share:.0%} of the time at sea. Only distances by sea and habitat carry "
+            "over to those animals, so their maps are smooth and no tracks confirm them."
+        )
+
+
+@dataclass(frozen=True)
+class NoSizes(Caution):
+    by_tagged_animals: bool
+
+    def __str__(self) -> str:
+        weight = "counts by its tagged animals" if self.by_tagged_animals else "counts equally"
+        return f"The colonies have no sizes, so each {weight}. Give their sizes for a map of the population."
+
+
+@dataclass(frozen=True)
 class AreasUsed(Finding):
     half_km2: float
     most_km2: float

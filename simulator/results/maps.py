@@ -53,6 +53,12 @@ def utilisation_variables(ocean: Ocean, by_month: np.ndarray, by_state: np.ndarr
     }
 
 
+def untagged_variable(untagged: np.ndarray, everyone: np.ndarray) -> dict[str, MapVariable]:
+    """From two times by cell."""
+    shares = np.minimum(np.divide(untagged, everyone, out=np.zeros(len(everyone)), where=everyone > 0), 1)
+    return {"untagged_share": MapVariable(shares, "share of the cell's use that is by untagged colonies", "1")}
+
+
 def utilisation_dataset(grid: Grid, variables: dict[str, MapVariable], states: list[str]) -> "xarray.Dataset":
     coordinates: dict[str, object] = {
         "state": ("state", states, {"long_name": "behavioural state"}),

@@ -36,6 +36,14 @@ def observed_trips(model: Model) -> dict[str, Sample]:
     return {name: Sample(trips[name].to_numpy()[complete], weights) for name in ("duration_days", "range_km")}
 
 
+def pooled(samples: list[dict[str, Sample]]) -> dict[str, Sample]:
+    """Those of several colonies together."""
+    return {
+        name: Sample(*(np.concatenate(parts) for parts in zip(*(sample[name] for sample in samples), strict=True)))
+        for name in samples[0]
+    }
+
+
 def simulated_trips(run: ColonyRun) -> dict[str, Sample]:
     """The trips that returned. Those that take after one tagged trip share the weight that it has among the observed.
 

@@ -1,5 +1,6 @@
 """What seals do in zones, from the runs of one or more colonies."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from haulout.simulator.engine.arrays import TICKS
+from haulout.simulator.population.movement_tables import term_names
 from haulout.simulator.population.records import Columns, Run
 from haulout.simulator.population.simulator import Simulator
 from haulout.support.times import DAY_SECONDS, from_days
@@ -33,6 +35,19 @@ class ColonyRun:
         return self.records.trips["departure"][self.records.trips["trip"] == 0]
 
     @property
+    def name(self) -> str:
+        return self.simulator.colony.name
+
+    @property
+    def is_untagged(self) -> bool:
+        return self.simulator.untagged is not None
+
+    @property
+    def step_weight(self) -> float:
+        """The animal-days that one step stands for."""
+        return self.weight * self.simulator.model.step
+
+    @property
     def animals(self) -> float:
         return self.weight * len(self.first_days)
 
@@ -55,11 +70,16 @@ class ColonyRun:
         return self.visits[name]
 
     @property
+    def visitors(self) -> np.ndarray:
+        """By zone, the animals that visit it."""
+        return np.bincount(self.visits["zone"], minlength=len(self.simulator.zones)) * self.weight
+
+    @cached_property
     def zone_days(self) -> np.ndarray:
         """Animal-days by (zone, state)."""
         return self.records.tallies.zone_ticks / TICKS * self.simulator.model.step * self.weight
 
-    @property
+    @cached_property
     def state_days(self) -> np.ndarray:
         """Animal-days by state, in the whole ocean."""
         return self.records.trips["state_steps"].sum(axis=0) * self.simulator.model.step * self.weight
@@ -78,13 +98,49 @@ class ColonyRun:
         return (np.cumsum(occupancy["arrivals"], axis=1) + occupancy["seconds"] / DAY_SECONDS) * self.weight
 
 
+def mapped_days(runs: list[ColonyRun], tally: str) -> np.ndarray:
+    """One of the maps among the tallies, as the animal-days of all the runs in every cell."""
+    days = np.zeros(
+        (runs[0].simulator.area.clearance_km.size, *getattr(runs[0].records.tallies, tally).shape[1:]), "f4"
+    )
+    for run in runs:
+        days[run.records.cells] += getattr(run.records.tallies, tally) * np.float32(run.step_weight)
+    return days
+
+
+def zone_amounts(runs: list[ColonyRun], zones: int) -> np.ndarray:
+    """By (time, foraging or visitors; zone): the animal-days or animals of some runs, which may be none."""
+    amounts = np.zeros((3, zones))
+    for run in runs:
+        days = run.zone_days[:zones]
+        amounts += days.sum(axis=1), run.foraging(days), run.visitors[:zones]
+    return amounts
+
+
+def shares_of_readings(runs: list[ColonyRun], kind: str) -> dict[str, float]:
+    """For each term that had any, the share of its readings that were "held" or "missing"."""
+    some: Counter[str] = Counter()
+    every: Counter[str] = Counter()
+    models = {id(run.simulator.model): run.simulator.model for run in runs}  # Many untagged colonies share one.
+    names = {key: term_names(model) for key, model in models.items()}
+    for run in runs:
+        for term, counts in zip(names[id(run.simulator.model)], run.records.tallies.readings, strict=True):
+            some[term] += int(counts[kind])
+            every[term] += int(counts["all"])
+    return {term: count / every[term] for term, count in some.items() if count}
+
+
+def share_of(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    """NaN where the whole is nothing."""
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return np.minimum(part / whole, 1)
+
+
 def zone_figures(runs: list[ColonyRun], zones: int) -> Columns:
     """Shares, and quantiles of timing among visitors, for the first `zones` zones."""
-    days = np.sum([run.zone_days[:zones].sum(axis=1) for run in runs], axis=0)
-    foraging = np.sum([run.foraging(run.zone_days[:zones]) for run in runs], axis=0)
+    days, foraging, visitors = zone_amounts(runs, zones)
     zone = np.concatenate([run.visits["zone"] for run in runs])
     weight = np.concatenate([np.full(len(run.visits["zone"]), run.weight) for run in runs])
-    visitors = np.bincount(zone, weight, zones)[:zones]
     with np.errstate(invalid="ignore"):
         figures = {
             "time_share": days / sum(run.state_days.sum() for run in runs),

@@ -33,9 +33,20 @@ class Choice(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Chooser:
-    """`spreads` has its layer's standard deviation for each strength. Scores are kept, so refits cost very little."""
+    """Scores are kept, so refits cost very little.
 
-    prediction: Prediction
+    Attributes
+    ----------
+    predictions
+        One for each colony, within which animals predict each other.
+    animals
+        The model's number for each of their animals, one prediction after another.
+    spreads
+        For each strength, the standard deviation of its layer.
+    """
+
+    predictions: list[Prediction]
+    animals: np.ndarray
     spreads: np.ndarray
     _scores: dict[Choice, np.ndarray] = field(default_factory=dict)
 
@@ -61,10 +72,12 @@ class Chooser:
     def _merit(self, choice: Choice, counts: np.ndarray) -> float:
         blur, strengths = choice
         if choice not in self._scores:
-            self._scores[choice] = self.prediction.scores(blur, strengths / self.spreads)
+            self._scores[choice] = np.concatenate(
+                [one.scores(blur, strengths / self.spreads) for one in self.predictions]
+            )
         log_factors = np.log([blur.turn_degrees / USUAL_BLUR.turn_degrees, blur.log_stretch / USUAL_BLUR.log_stretch])
         cost = (log_factors @ log_factors) / (2 * WIDTH_SPREAD**2) + STRENGTH_COST * sum(strengths)
-        return float(counts @ self._scores[choice] - cost)
+        return float(counts[self.animals] @ self._scores[choice] - cost)
 
 
 def _alternatives(choice: Choice, setting: object) -> Iterator[Choice]:

@@ -9,6 +9,7 @@ import pandas as pd
 from haulout.inference.model.fitted import Model
 from haulout.inference.model.grounds.itinerary import Ground, Itinerary, as_places
 from haulout.inference.model.spec import Spec
+from haulout.landscapes.colonies import positions_of
 
 MOST_GROUNDS = 12  # on one trip, home included
 NEAR_ENOUGH_STEPS = 0.25  # No ground is added once the itinerary stays within this many fast steps of the track.
@@ -33,9 +34,10 @@ def cut_trips(decoded: pd.DataFrame, model: Model) -> list[Itinerary]:
     `decoded` is a table of steps with two more columns: the `state` by name, and `forage_logit`, the log odds of
     foraging at which the model's switches would settle at that fix.
     """
-    places = as_places(model.site.colony, decoded["lon"].to_numpy(), decoded["lat"].to_numpy())
+    places = places_of(decoded, model)
     everything = Path(places, *(decoded[name].to_numpy() for name in ("days", "state", "forage_logit")))
     returned = decoded["returned"].to_numpy()
+    lands = decoded["lands_elsewhere"].to_numpy()
     itineraries = []
     for first, stop in pairwise([*np.flatnonzero(decoded["first"]), len(decoded)]):
         rows = first + np.flatnonzero(np.isfinite(places[first:stop]))
@@ -44,8 +46,15 @@ def cut_trips(decoded: pd.DataFrame, model: Model) -> list[Itinerary]:
         grounds = [_ground(path, start, end, model.spec) for start, end in pairwise(knots)]
         if returned[first]:
             grounds[-1] = grounds[-1].changed(km=0, bearing=0)
-        itineraries.append(Itinerary(grounds=grounds))
+        itineraries.append(Itinerary(grounds=grounds, lands=bool(lands[first])))
     return itineraries
+
+
+def places_of(steps: pd.DataFrame, model: Model) -> np.ndarray:
+    """Each row's place, from the colony of its trip."""
+    numbers = pd.Index([colony.name for colony in model.tagged]).get_indexer(pd.Index(steps["colony"]))
+    lon, lat = positions_of(model.tagged)
+    return as_places((lon[numbers], lat[numbers]), steps["lon"].to_numpy(), steps["lat"].to_numpy())
 
 
 def _path(fixes: Path, returned: bool, model: Model) -> Path:

@@ -21,7 +21,7 @@ def finish_trips(tracked: list[Itinerary], complete: list[Itinerary]) -> list[It
 
     def finished(trip: Itinerary) -> Itinerary:
         got_as_far = ranges_km >= trip.grounds[-1].km
-        if trip.returns or not got_as_far.any():
+        if trip.returns or trip.lands or not got_as_far.any():
             return trip
         unlikeness = np.hypot(np.abs(np.log(places / trip.places[-1])), np.log(days / trip.duration_days))
         return _joined(trip, *joints[np.where(got_as_far, unlikeness, np.inf).argmin()])

@@ -1,117 +1,122 @@
 """Fitting a model's grounds, once its states are known."""
 
 from dataclasses import dataclass
-from itertools import compress
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
 from haulout.inference.fitting.grounds.choosing import USUAL_BLUR, Chooser
-from haulout.inference.fitting.grounds.cutting import DECIMALS, cut_trips
-from haulout.inference.fitting.grounds.finishing import finish_trips
-from haulout.inference.fitting.grounds.prediction import Prediction, proposed_draws
+from haulout.inference.fitting.grounds.cutting import DECIMALS, cut_trips, places_of
+from haulout.inference.fitting.grounds.tagged import ColonyTrips
+from haulout.inference.fitting.grounds.transferring import Alternatives, best_slopes, features_of, fit_transfer, varies
 from haulout.inference.fitting.likelihood import Likelihood
 from haulout.inference.fitting.problem import Problem
 from haulout.inference.model.fitted import Model
-from haulout.inference.model.grounds.candidates import Candidates
 from haulout.inference.model.grounds.grounds import Grounds
 from haulout.inference.model.grounds.habitat import Liking, with_strengths
-from haulout.inference.model.grounds.itinerary import Itinerary, as_places, durations_of, ranges_of
+from haulout.inference.model.grounds.itinerary import Itinerary, durations_of, ranges_of
 from haulout.inference.model.parts.trip_kernels import fit_date_spread
-from haulout.inference.model.place import Surroundings
-from haulout.inference.model.trips import animal_numbers, equal_time_weights, trip_weights
-from haulout.landscapes.sphere import distance_km
-
-LEAST_SPREAD = 1e-6  # of a layer along the trips, as a share of its size. Less is only rounding.
-
-
-def with_grounds(problem: Problem, model: Model) -> tuple[Model, Chooser | None]:
-    """The model with its grounds, if it is one that has them, and what chose their blur and habitat.
-
-    Only the animals that the model counts inform that choice, or finish other trips.
-    """
-    if problem.surroundings is None:
-        return model, None
-    weights = trip_weights(model.trips, model.counts)
-    tracked = cut_trips(_decoded(problem, model), model)
-    departures = (problem.steps["day"] - problem.steps["days"])[problem.steps["first"]].to_numpy()
-    counted = _Trips(list(compress(tracked, weights)), departures[weights > 0], problem.surroundings, model)
-    finished = finish_trips(tracked, complete=[trip for trip in counted.itineraries if trip.returns])
-
-    days = durations_of(tracked)
-    time_shares = days * equal_time_weights(model.trips, model.counts, days)
-    usual_km = float(f"{np.exp(np.average(np.log(ranges_of(tracked)), weights=time_shares)):.4g}")
-    blur = USUAL_BLUR.changed(usual_km=usual_km)
-    chooser = None
-    habitat = {}
-    if len(counted.itineraries) > 1:  # Nothing predicts a lone trip, so that keeps the usual blur.
-        met = {layer: liking for layer, liking in counted.habitat().items() if _varies(liking)}
-        chooser, counts = _chooser(problem.steps, counted, met, weights)
-        blur = chooser.best_blur(counts, usual_km)
-        finished_met = _Trips(finished, departures, problem.surroundings, model).habitat()
-        habitat = with_strengths({layer: finished_met[layer] for layer in met}, chooser.best_strengths(counts, blur))
-    grounds = Grounds(
-        itineraries=finished,
-        blur=blur,
-        longest_km=ranges_of(counted.itineraries).max(),
-        landing_km=_landing_km(problem.steps, model, weights),
-        habitat=habitat,
-        date_spread_days=fit_date_spread(model.trips, weights, model.site),
-    )
-    return model.changed(grounds=grounds), chooser
+from haulout.inference.model.term import COAST
+from haulout.inference.model.trips import equal_time_weights, trip_weights
 
 
 @dataclass(frozen=True, eq=False)
-class _Trips:
-    """Some of a model's trips, with the days on which they left."""
+class HabitatFit:
+    """What refits habitat to resampled animals.
 
-    itineraries: list[Itinerary]
-    departures: np.ndarray
-    surroundings: Surroundings
-    model: Model
+    `chooser` is None if no trip can predict another. `features` are those of the trips with these `numbers`, among
+    their alternatives.
+    """
 
-    def candidates(self, draws: np.ndarray) -> Candidates:
-        longest_km = ranges_of(self.itineraries).max()
-        return Candidates(self.itineraries, draws, self.surroundings, longest_km, self.model.travel_km_per_day)
+    chooser: Chooser | None
+    features: np.ndarray
+    numbers: np.ndarray
 
-    def habitat(self) -> dict[str, Liking]:
-        """What they met of each layer, with no liking for it yet."""
-        unblurred = self.candidates(np.zeros((len(self.itineraries), 1)))
-        return {layer: Liking.of(unblurred.read(layer, self.departures)[:, 0]) for layer in self.surroundings.layers}
+    def refit(self, model: Model, counts: np.ndarray) -> dict[str, list[float]]:
+        """The fields of a Resample."""
+        assert model.grounds is not None
+        weights = _time_shares(model, model.grounds.itineraries, counts.tolist())[self.numbers]
+        return {
+            "habitat": self.chooser.best_strengths(counts, model.grounds.blur) if self.chooser else [],
+            "transfer": best_slopes(self.features, weights).round(DECIMALS).tolist(),
+        }
 
 
-def _chooser(
-    steps: pd.DataFrame, counted: _Trips, habitat: dict[str, Liking], weights: np.ndarray
-) -> tuple[Chooser, np.ndarray]:
-    """A chooser, and the counts of its animals. The trips of a lone animal stand in for animals."""
-    model = counted.model
-    animals = pd.factorize(animal_numbers(model.trips)[weights > 0])[0]
-    counts = np.bincount(animals, weights[weights > 0]).round().astype(int)
-    if len(counts) == 1:
-        animals = np.arange(len(animals))
-        counts = np.ones_like(animals)
+def with_grounds(problem: Problem, model: Model) -> tuple[Model, HabitatFit | None]:
+    """The model with its grounds, if it is one that has them, and what refits their habitat.
 
-    trip = steps["first"].cumsum().to_numpy() - 1
-    used = (weights > 0)[trip] & steps["lon"].notna().to_numpy()
-    places = as_places(model.site.colony, steps["lon"].to_numpy()[used], steps["lat"].to_numpy()[used])
-    fix_animals = animals[np.cumsum(weights > 0)[trip[used]] - 1]
-    candidates = counted.candidates(proposed_draws(ranges_of(counted.itineraries)))
-    mismatches = candidates.mismatches(habitat, counted.departures)
-    prediction = Prediction.of(candidates, mismatches, animals, places, fix_animals, model.site.travel_step_km)
-    return Chooser(prediction, np.repeat([np.nanstd(liking.values) for liking in habitat.values()], 2)), counts
+    Each colony keeps its own grounds, and all share the blur and the habitat. Only the animals that the model counts
+    inform those, or finish other trips.
+    """
+    if not problem.waters:
+        return model, None
+    weights = trip_weights(model.trips, model.counts)
+    itineraries = cut_trips(_decoded(problem, model), model)
+    tracked = _by_colony(problem, model, itineraries)
+    counted = [trips.counted(weights) for trips in tracked if weights[trips.numbers].any()]
+    finished = [trips.finished(weights) for trips in tracked]
+    in_order = np.argsort(np.concatenate([trips.numbers for trips in finished]))
+    by_colony = [itinerary for trips in finished for itinerary in trips.itineraries]
+
+    log_km = np.average(np.log(ranges_of(itineraries)), weights=_time_shares(model, itineraries, model.counts))
+    grounds = Grounds(
+        itineraries=[by_colony[number] for number in in_order],
+        blur=USUAL_BLUR.changed(usual_km=float(f"{np.exp(log_km):.4g}")),
+        longest_km=max(ranges_of(trips.itineraries).max() for trips in counted),
+        landing_km=_landing_km(problem.steps, model, weights),
+        date_spread_days=fit_date_spread(model.trips, weights, model.site),
+    )
+    chooser, layers = _chooser(problem, counted)
+    if chooser:  # Nothing predicts a lone trip, so that keeps the usual blur.
+        counts = np.array(model.counts or [1] * len(model.animals))
+        blur = chooser.best_blur(counts, grounds.blur.usual_km)
+        met = {layer: Liking.of(np.vstack([trips.read(layer) for trips in finished])[in_order]) for layer in layers}
+        grounds = grounds.changed(blur=blur, habitat=with_strengths(met, chooser.best_strengths(counts, blur)))
+
+    used = [trips.counted(weights) for trips in finished if weights[trips.numbers].any()]
+    numbers = np.concatenate([trips.numbers for trips in used])
+    colonies = np.repeat(np.arange(len(used)), [len(trips.numbers) for trips in used])
+    alternatives = Alternatives.joined(
+        [trips.alternatives(problem.neighbours, grounds.blur.usual_km) for trips in used]
+    )
+    transfer = fit_transfer(alternatives, _time_shares(model, grounds.itineraries, model.counts)[numbers], colonies)
+    habitat_fit = HabitatFit(chooser, features_of(alternatives, transfer), numbers)
+    return model.changed(grounds=grounds.changed(transfer=transfer)), habitat_fit
+
+
+def _by_colony(problem: Problem, model: Model, itineraries: list[Itinerary]) -> list[ColonyTrips]:
+    departures = (problem.steps["day"] - problem.steps["days"])[problem.steps["first"]].to_numpy()
+    colonies = []
+    for name, waters in problem.waters.items():
+        numbers = np.flatnonzero([trip.colony == name for trip in model.trips])
+        colonies.append(ColonyTrips(numbers, [itineraries[n] for n in numbers], departures[numbers], waters, model))
+    return colonies
+
+
+def _time_shares(model: Model, itineraries: list[Itinerary], counts: list[int] | None) -> np.ndarray:
+    """Each trip's share of its animal's time at sea, as often as that animal counts."""
+    days = durations_of(itineraries)
+    shares = days * equal_time_weights(model.trips, counts, days)
+    return shares * (sum(counts or [len(model.animals)]) / shares.sum())
+
+
+def _chooser(problem: Problem, counted: list[ColonyTrips]) -> tuple[Chooser | None, list[str]]:
+    """A chooser, and the layers of its strengths: those that vary along the trips."""
+    several = [trips for trips in counted if len(trips.numbers) > 1]
+    if not several:
+        return None, []
+    met = {layer: np.vstack([trips.read(layer) for trips in several]) for layer in (COAST, *problem.template.layers)}
+    layers = [layer for layer, values in met.items() if varies(values)]
+    predictions, animals = zip(*(trips.prediction(problem.steps, layers) for trips in several), strict=True)
+    spreads = np.repeat([np.nanstd(met[layer]) for layer in layers], 2)
+    return Chooser(list(predictions), np.concatenate(animals), spreads), layers
 
 
 def _landing_km(steps: pd.DataFrame, model: Model, weights: np.ndarray) -> float:
     """How far from the colony a trip is usually first seen, up to the radius within which animals count as ashore."""
-    firsts = steps[steps["first"]][weights > 0]
-    km = distance_km(*model.site.colony, firsts["lon"], firsts["lat"]).median()
-    return round(min(km, model.site.coast_reach_km), DECIMALS)
-
-
-def _varies(liking: Liking) -> bool:
-    known = liking.values[np.isfinite(liking.values)]
-    return len(known) > 0 and known.std() > LEAST_SPREAD * np.abs(known).max()
+    km = np.nanmedian(np.abs(places_of(steps[steps["first"]][weights > 0], model)))
+    return round(float(min(km, model.site.coast_reach_km)), DECIMALS)
 
 
 def _decoded(problem: Problem, model: Model) -> pd.DataFrame:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from haulout.inference.model.grounds.habitat import POINTS, Liking, mismatches
-from haulout.inference.model.grounds.itinerary import Itinerary, as_positions, evenly, ranges_of
+from haulout.inference.model.grounds.itinerary import Itinerary, as_positions, ranges_of
 from haulout.inference.model.place import Surroundings
 from haulout.landscapes.sphere import distance_km
 
@@ -15,7 +15,6 @@ MOST_TURN_DEGREES = 60  # No trip is turned by more than this,
 MOST_STRETCH = 4  # or stretched or shrunk by more than this,
 FARTHEST_RANGES = 1.3  # or stretched past this many times the longest range. The blur's tails would cross the globe.
 INLAND_SHARE = 0.15  # of its range. A trip whose grounds lie this far inland on average is e times as rare.
-TRAVEL_SHARE = 0.05  # Time spent travelling counts this much, so that a trip which never stops has a habitat too.
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,11 +82,7 @@ class Candidates:
     @cached_property
     def _habitat_days(self) -> np.ndarray:
         """By (trip, point), days since departure that are spread evenly over the time spent at grounds."""
-        days = []
-        for itinerary in self.itineraries:
-            stays = itinerary.stay_days(self.km_per_day) + TRAVEL_SHARE * np.diff(itinerary.days)
-            days.append(np.interp(evenly(POINTS), np.append(0, stays.cumsum() / stays.sum()), itinerary.days))
-        return np.array(days)
+        return np.array([itinerary.days_at_grounds(self.km_per_day, POINTS) for itinerary in self.itineraries])
 
     @cached_property
     def _habitat_positions(self) -> tuple[np.ndarray, np.ndarray]:

@@ -7,7 +7,8 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 from haulout.errors import HauloutError
 from haulout.inference.model.grounds.blur import Blur
 from haulout.inference.model.grounds.habitat import POINTS, Liking
-from haulout.inference.model.grounds.itinerary import Itinerary
+from haulout.inference.model.grounds.itinerary import Itinerary, ranges_of
+from haulout.inference.model.grounds.transfer import Transfer
 from haulout.support.settings import Settings
 
 
@@ -26,6 +27,8 @@ class Grounds(Settings):
         By layer, of those that vary along the trips.
     date_spread_days
         The most by which a departure differs from that of the tagged trip.
+    transfer
+        What carries over to colonies that have no tags.
     """
 
     itineraries: list[Itinerary] = Field(repr=False)
@@ -34,6 +37,7 @@ class Grounds(Settings):
     landing_km: NonNegativeFloat = 0
     habitat: dict[str, Liking] = {}
     date_spread_days: NonNegativeFloat = 0
+    transfer: Transfer = Transfer()
 
     @model_validator(mode="after")
     def _whole(self) -> Self:
@@ -41,3 +45,15 @@ class Grounds(Settings):
             if [len(values) for values in liking.met] != [POINTS] * len(self.itineraries):
                 raise HauloutError(f"the values of {layer} do not match the trips")
         return self
+
+    def of_trips(self, numbers: list[int]) -> "Grounds":
+        """Those of one colony's trips."""
+        itineraries = [self.itineraries[number] for number in numbers]
+        return self.changed(
+            itineraries=itineraries,
+            longest_km=min(self.longest_km, ranges_of(itineraries).max()),
+            habitat={
+                layer: liking.changed(met=[liking.met[number] for number in numbers])
+                for layer, liking in self.habitat.items()
+            },
+        )

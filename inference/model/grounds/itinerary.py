@@ -6,10 +6,10 @@ import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from haulout.errors import HauloutError
-from haulout.landscapes.sphere import course, destination
+from haulout.landscapes.sphere import LonLat, Numbers, course, destination
 from haulout.support.settings import Settings
 
-LonLat = tuple[float, float]
+TRAVEL_SHARE = 0.05  # Time spent travelling counts this much, so that a trip which never stops has a habitat too.
 
 
 class Ground(Settings):
@@ -25,6 +25,8 @@ class Ground(Settings):
         The state in which the leg begins.
     lingering
         On this leg the odds of starting to forage are multiplied by this, and those of stopping are divided by it.
+    detour
+        Its distance from the colony by sea, less any brief detour in flight, divided by `km`.
     """
 
     km: NonNegativeFloat
@@ -32,12 +34,14 @@ class Ground(Settings):
     days: PositiveFloat
     state: str
     lingering: float = Field(default=1, ge=1e-3, le=1e3)
+    detour: float = Field(default=1, ge=1)
 
 
 class Itinerary(Settings):
-    """One trip's grounds. If the last is not home, nothing is known of what such an animal does next."""
+    """One trip's grounds. If the last is not home, the trip `lands` at another colony, or nothing more is known."""
 
     grounds: list[Ground] = Field(min_length=1)
+    lands: bool = False
 
     @model_validator(mode="after")
     def _goes_somewhere(self) -> Self:
@@ -56,6 +60,12 @@ class Itinerary(Settings):
         return km * np.exp(1j * np.radians(bearing))
 
     @property
+    def by_sea(self) -> np.ndarray:
+        """The same at their distances by sea, and turned so that the farthest has an angle of 0."""
+        places = self.places * [1, *(ground.detour for ground in self.grounds)]
+        return places * np.exp(-1j * np.angle(places[np.abs(places).argmax()]))
+
+    @property
     def days(self) -> np.ndarray:
         """The days since departure at each of `places`."""
         return np.cumsum([0, *(ground.days for ground in self.grounds)])
@@ -68,12 +78,21 @@ class Itinerary(Settings):
     def range_km(self) -> float:
         return max(ground.km for ground in self.grounds)
 
+    @property
+    def sea_range_km(self) -> float:
+        return max(ground.km * ground.detour for ground in self.grounds)
+
     def stay_days(self, km_per_day: float) -> np.ndarray:
         """For each ground, the time that is left once the way there has been covered at this speed."""
         return np.maximum(np.diff(self.days) - np.abs(np.diff(self.places)) / km_per_day, 0)
 
+    def days_at_grounds(self, km_per_day: float, count: int) -> np.ndarray:
+        """So many days since departure, spread evenly over the time that is spent at grounds."""
+        stays = self.stay_days(km_per_day) + TRAVEL_SHARE * np.diff(self.days)
+        return np.interp(evenly(count), np.append(0, stays.cumsum() / stays.sum()), self.days)
 
-def as_places(colony: LonLat, lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
+
+def as_places(colony: tuple[Numbers, Numbers], lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
     km, bearing = course(*colony, lon, lat)
     return km * np.exp(1j * bearing)
 

@@ -34,9 +34,12 @@ def away(pose: Pose, environment: Environment) -> Vector:
 def home(pose: Pose, environment: Environment) -> Vector:
     """To the colony, by sea where land is in the way."""
     x, y = map_position(pose, environment)
+    x -= environment.first_route_column
+    y -= environment.first_route_row
     rows, columns = environment.detours.shape
     if 0 <= y < rows and 0 <= x < columns and environment.detours[int(y), int(x)]:
-        detour = environment.route[int(y * environment.refinement), int(x * environment.refinement)]
+        finer = len(environment.route) // rows
+        detour = environment.route[int(y * finer), int(x * finer)]
         if detour:
             return math.sin(route_bearing(detour)), math.cos(route_bearing(detour))
     east, north, _ = colony_vector(pose, environment)

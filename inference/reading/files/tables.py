@@ -30,11 +30,11 @@ def read_tables(source: object, stated: Collection[str] = ()) -> Tables:
         label = str(source)
         tables = _from_source(label, stated)
     else:
-        raise HauloutError(f"Tracks must be files or DataFrames, not {type(source).__name__}.")
+        raise HauloutError(f"A table must be a file or a DataFrame, not {type(source).__name__}.")
     check_count("rows", sum(len(table) for table in tables.values()), "Split the data.", least=0)
     tables = {name: table.dropna(how="all") for name, table in tables.items()}
     if all(table.empty for table in tables.values()):
-        raise HauloutError(f"{label}: it is empty, with no fixes.")
+        raise HauloutError(f"{label}: it is empty.")
     return tables
 
 
@@ -64,7 +64,7 @@ def _from_source(source: str, stated: Collection[str]) -> Tables:
 
 def _from_file(path: Path, label: str, stated: Collection[str]) -> Tables:
     suffix = path.suffix.lower()
-    with reading(label, "a table of fixes"):
+    with reading(label, "a table"):
         path.stat()  # Each library has its own error for a missing file, and this gives one for all.
         content = READERS[suffix](path) if suffix in READERS else SEARCHERS.get(suffix, read_delimited)(path, stated)
     return content if isinstance(content, dict) else {"": content}

@@ -7,11 +7,15 @@ import pandas as pd
 from haulout.landscapes.sphere import KM_PER_DEGREE
 from haulout.scenarios.study.plan import OCEAN, Plan
 from haulout.scenarios.study.results import findings
+from haulout.scenarios.study.results.apportioning import ALL_YEAR
 from haulout.scenarios.study.results.findings import UNITS, Estimate
+from haulout.scenarios.study.results.tables import UNTAGGED
 from haulout.scenarios.study.study_file import BASELINE
+from haulout.simulator.results.findings import NoSizes
 from haulout.support.findings import Finding, Note
 from haulout.support.times import from_days
 
+NAMED_COLONIES = 3  # in one sentence
 LEAST_SHIFT_KM = 1  # A smaller shift of foraging would be shown as 0.
 LEAST_RETURNED = 0.999  # A smaller share of trips is worth a warning,
 MOST_MISSING = 0.01  # as is a larger share of readings with no value,
@@ -21,12 +25,16 @@ LEAST_MISFIT = 0.05  # The model misses the tracks' share only by more than this
 
 @dataclass(frozen=True, eq=False)
 class Conclusions:
-    """One scenario's rows: `figures` from the comparison, by zone and figure, and `ranking` in its order."""
+    """One scenario's rows: `figures` from the comparison, by zone and figure, and `ranking` in its order.
+
+    The `apportioning` is that of all the scenarios.
+    """
 
     plan: Plan
     scenario: str
     figures: pd.DataFrame
     ranking: pd.DataFrame
+    apportioning: pd.DataFrame
 
     def changes(self) -> list[Finding]:
         """How the scenario differs from the baseline, and any reasons to doubt its simulation."""
@@ -38,7 +46,7 @@ class Conclusions:
 
     def standing(self) -> list[Finding]:
         """The leading zone and its season, and what they rest on."""
-        found = self._leader() + self._misfit()
+        found = self._leader() + self._misfit() + self._colonies()
         departures = self.plan.scenarios[self.scenario].first_simulator.departures
         if departures.repeat:
             found.append(findings.TripsRepeat(*from_days(departures.season).date))
@@ -98,6 +106,27 @@ class Conclusions:
             found.append(findings.ChanceFirst(best["chance_first"], list(rivals)))
         start, end = figures["estimate_date"][["season_start_date", "season_end_date"]]
         return [*found, findings.SeasonOfUse(study.season_share, start.date(), end.date())]
+
+    def _colonies(self) -> list[Finding]:
+        """Whose animals the figures are of."""
+        planned = self.plan.scenarios[self.scenario]
+        has_leader = len(self.ranking) and self.ranking["estimate"].iloc[0] > 0
+        zone = self.ranking["zone"].iloc[0] if has_leader else None
+        found: list[Finding] = []
+        if zone and len(planned.simulators) > 1:
+            rows = self.apportioning
+            rows = rows[(rows["scenario"] == self.scenario) & (rows["zone"] == zone) & (rows["month"] == ALL_YEAR)]
+            rows = rows[rows["estimate"] > 0].nlargest(NAMED_COLONIES, "estimate")
+            found.append(findings.Apportioned(zone, {row["colony"]: self._estimate(row) for _, row in rows.iterrows()}))
+        if untagged := sum(bool(simulator.untagged) for simulator in planned.simulators.values()):
+            row = self.ranking.iloc[0] if zone else self._overall("covariate_held_share")  # Its amount is all the time.
+            found.append(findings.FromUntagged(untagged, zone, row[UNTAGGED]))
+        sizes = pd.Series(planned.sizes).groupby(pd.Series(planned.groups), sort=False).sum()
+        if len(sizes) > 1:
+            found.append(findings.GroupWeights((sizes / sizes.sum()).to_dict()))
+        if len(planned.simulators) > 1 and not self.plan.sized:
+            found.append(NoSizes(by_tagged_animals=True))
+        return found
 
     def _misfit(self) -> list[Finding]:
         if self.ranking.empty:

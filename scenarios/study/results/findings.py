@@ -204,7 +204,56 @@ class TripsRepeat(Finding):
         )
 
 
+@dataclass(frozen=True)
+class Apportioned(Finding):
+    """The colonies with the largest shares of a zone's animals."""
+
+    zone: str
+    shares: dict[str, Estimate]
+
+    def __str__(self) -> str:
+        shares = "; ".join(f"{colony}, {share.spell(100, '.0f', '%')}" for colony, share in self.shares.items())
+        return f"The animals in {self.zone} come most from: {shares}."
+
+
+@dataclass(frozen=True)
+class FromUntagged(Caution):
+    """`zone` is the leading one, or None for all the time at sea."""
+
+    colonies: int
+    zone: str | None
+    share: float
+
+    def __str__(self) -> str:
+        which = "1 colony has" if self.colonies == 1 else f"{self.colonies:,} colonies have"
+        whole = f"that figure for {self.zone}" if self.zone else "the time at sea"
+        return (
+            f"{which} no tags, and {self.share:.0%} of {whole} comes from there. That part rests on distances by sea "
+            "and on habitat, and no tracks confirm it."
+        )
+
+
+@dataclass(frozen=True)
+class GroupWeights(Finding):
+    weights: dict[str, float]
+
+    def __str__(self) -> str:
+        weights = first_few([f"{group} {weight:.0%}" for group, weight in self.weights.items()], NAMED_ZONES)
+        return f"These figures are for all groups together, each weighted by its animals: {weights}."
+
+
 # The study as a whole
+
+
+@dataclass(frozen=True)
+class FewAnimalsAt(Caution):
+    colonies: list[str]
+
+    def __str__(self) -> str:
+        return (
+            f"Fewer than {FEWEST_ANIMALS} animals were tagged at {first_few(self.colonies, NAMED_ZONES)}. Their own "
+            "shares have no intervals, and those of the zones that they use are too narrow."
+        )
 
 
 @dataclass(frozen=True)

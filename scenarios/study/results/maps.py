@@ -5,9 +5,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from haulout.scenarios.study.plan import Plan
-from haulout.scenarios.study.store import Store
+from haulout.scenarios.study.results.apportioning import colony_maps
+from haulout.scenarios.study.runs.store import Store
+from haulout.scenarios.study.runs.totals import BLOCK_CELLS
 from haulout.simulator.results.areas import utilisation_areas
-from haulout.simulator.results.maps import MapVariable, enclosing_share, utilisation_dataset, utilisation_variables
+from haulout.simulator.results.maps import (
+    MapVariable,
+    enclosing_share,
+    untagged_variable,
+    utilisation_dataset,
+    utilisation_variables,
+)
+from haulout.simulator.results.visits import share_of
 
 if TYPE_CHECKING:
     import geopandas
@@ -45,7 +54,20 @@ def scenario_maps(plan: Plan, store: Store, scenario: int) -> "xarray.Dataset":
         variables["density_change"] = MapVariable(change, "density less the baseline's", "km-2")
     if plan.resampled:
         variables |= _uncertainty(plan, store, scenario)
-    return utilisation_dataset(plan.grid, variables, simulator.model.states)
+    cell_days = state_days.sum(axis=1)
+    names = {}
+    if plan.has_untagged:
+        variables |= untagged_variable(_mean_map(plan, store, scenario, "untagged_days"), cell_days)
+    if len(plan.subsets) > 1:
+        whole = plan.grid.cell_area.ravel() * cell_days.sum(dtype=float)
+        by_group = _mean_map(plan, store, scenario, "group_days") / whole
+        variables["density_by_group"] = MapVariable(by_group, "the part of density of each group", "km-2", ("group",))
+        names["group"] = plan.subsets[1:]
+    if len(plan.colonies) > 1:
+        variables |= _dominance(plan, store, scenario, cell_days > 0)
+        names["colony"] = list(plan.colonies)
+    maps = utilisation_dataset(plan.grid, variables, simulator.model.states)
+    return maps.assign_coords({name: (name, values, {"long_name": name}) for name, values in names.items()})
 
 
 def scenario_areas(plan: Plan, store: Store, scenario: int) -> "geopandas.GeoDataFrame":
@@ -55,7 +77,32 @@ def scenario_areas(plan: Plan, store: Store, scenario: int) -> "geopandas.GeoDat
     for run in range(plan.steady):
         stored = store.get(run, scenario, "cells", "state_days")
         halves[stored["cells"], run % 2] += stored["state_days"]
-    return utilisation_areas(simulator.ocean, halves, simulator.model, trips=plan.steady * plan.study.seals)
+    untagged = plan.steady * _mean_map(plan, store, scenario, "untagged_days") if plan.has_untagged else None
+    return utilisation_areas(
+        simulator.ocean, halves, simulator.model, plan.steady * plan.seals_for(simulator), untagged
+    )
+
+
+def _mean_map(plan: Plan, store: Store, scenario: int, name: str) -> np.ndarray:
+    """One of the steady runs' arrays whose last axis is by cell."""
+    mean = np.zeros((*store.get_one(0, scenario, name).shape[:-1], plan.grid.nx * plan.grid.ny), "f4")
+    for run in range(plan.steady):
+        cells, days = store.get(run, scenario, "cells", name).values()
+        mean[..., cells] += days / plan.steady
+    return mean
+
+
+def _dominance(plan: Plan, store: Store, scenario: int, used: np.ndarray) -> dict[str, MapVariable]:
+    """Which colony has the most animals in each cell that is used, as its block shows."""
+    days = colony_maps(plan, store, scenario).tocsc()
+    blocks = plan.grid.blocks(np.arange(len(used)), BLOCK_CELLS)
+    leaders = np.ravel(days.argmax(axis=0))[blocks]
+    shares = share_of(days.max(axis=0).toarray().ravel(), np.ravel(days.sum(axis=0)))[blocks]
+    meaning = "number in colony, from 1, of the colony with the most animals; 0 if there are none"
+    return {
+        "dominant_colony": MapVariable(np.where(used, leaders + 1, 0), meaning, "1"),
+        "dominant_share": MapVariable(np.where(used, shares, 0), "that colony's share of the animals", "1"),
+    }
 
 
 def _mean_days(plan: Plan, store: Store, scenario: int) -> tuple[np.ndarray, np.ndarray]:

@@ -15,8 +15,8 @@ def observed_visits(
     prepared: Prepared, model: Model, zones: Zones, year: int | None, foraging: np.ndarray | None = None
 ) -> pd.DataFrame:
     """For each trip and zone: steps inside it, and first and last days there, on the simulated season's dates."""
-    tracks = prepared.tracks
-    trips = prepared.trips
+    tracks = prepared.journeys.tracks
+    trips = prepared.journeys.trips
     trip = tracks.groupby(["animal_id", "trip_id"], sort=False).ngroup().to_numpy()
     days = days_since_1970(tracks["time"]) - days_since_1970(trips["start"])[trip]
     days = np.where(trips["departed"].to_numpy()[trip], days, np.nan)

@@ -1,5 +1,6 @@
 """The results of a study."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
@@ -9,16 +10,25 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from haulout.inference.fitting.fit import Fit
-from haulout.scenarios.study.batch import check_scheduler, run_batch
+from haulout.inference.model.fitted import FEWEST_ANIMALS
 from haulout.scenarios.study.building import make_plan
 from haulout.scenarios.study.plan import OCEAN, Plan
-from haulout.scenarios.study.replicate import run_colonies
 from haulout.scenarios.study.results import tables
+from haulout.scenarios.study.results.apportioning import apportioning_table, overlap_table
 from haulout.scenarios.study.results.conclusions import Conclusions
-from haulout.scenarios.study.results.findings import FewReplicates, NoInterval, RunsReused, ScenarioChanges
+from haulout.scenarios.study.results.findings import (
+    FewAnimalsAt,
+    FewReplicates,
+    NoInterval,
+    RunsReused,
+    ScenarioChanges,
+)
+from haulout.scenarios.study.results.intervals import stacked
 from haulout.scenarios.study.results.maps import scenario_areas, scenario_maps
 from haulout.scenarios.study.results.observed import observed_figures, observed_visits
-from haulout.scenarios.study.store import Store
+from haulout.scenarios.study.runs.batch import check_scheduler, run_batch
+from haulout.scenarios.study.runs.replicate import run_colonies
+from haulout.scenarios.study.runs.store import Store
 from haulout.scenarios.study.study_file import BASELINE, Study
 from haulout.simulator.results.simulation import Simulation
 from haulout.support.findings import Finding, Result, Summary, sentences
@@ -43,32 +53,45 @@ class StudyResults(Result):
 
     plan: Plan
     store: Store
-    fit: Fit | None
+    fits: dict[int, Fit]
     resumed: int
 
     @property
     def scenarios(self) -> list[str]:
         return list(self.plan.scenarios)
 
-    @cached_property
+    @property
+    def fit(self) -> Fit | None:
+        """That of the baseline's model, or of the first if several were fitted."""
+        return next(iter(self.fits.values()), None)
+
+    @property
     def figures_by_run(self) -> tables.Figures:
-        return tables.figures_by_run(self.plan, self.store)
+        return self._everyone.figures
 
     @cached_property
-    def _unsmoothed_figures(self) -> tables.Figures:
-        """A change in exposure is a difference between scenarios, and those are always of smoothed runs."""
-        differences = {name: values for name, values in self.figures_by_run.items() if name == "exposure_change_share"}
-        return tables.figures_by_run(self.plan, self.store, "unsmoothed_figures") | differences
+    def _everyone(self) -> tables.Subset:
+        return tables.Subset(self.plan, self.store)
 
     @cached_property
     def comparison(self) -> pd.DataFrame:
         """Every figure by scenario and zone. Dates are days since 1970, and are spelt out in the `_date` columns."""
-        return tables.comparison_table(self.plan, self.figures_by_run, self._unsmoothed_figures, self._observed())
+        return tables.comparison_table(self._everyone, self._observed())
 
     @cached_property
     def ranking(self) -> pd.DataFrame:
         """The zones in order. `chance_first` is over resampled animals; `behind_first` says that the gap is clear."""
-        return tables.ranking_table(self.plan, self.figures_by_run, self._unsmoothed_figures)
+        return tables.ranking_table(self._everyone, self.comparison)
+
+    @cached_property
+    def groups(self) -> pd.DataFrame:
+        """The comparison of each group, with its weight among all the animals. Empty unless there are several."""
+        return tables.groups_table(self.plan, self.store)
+
+    @cached_property
+    def apportioning(self) -> pd.DataFrame:
+        """By zone and month: each colony's share of the animals there, and the share of its own time spent there."""
+        return apportioning_table(self.plan, self.store)
 
     @cached_property
     def weekly(self) -> pd.DataFrame:
@@ -83,7 +106,7 @@ class StudyResults(Result):
     @cached_property
     def overlap(self) -> pd.DataFrame:
         """For each pair of colonies, the share of their maps that they have in common."""
-        return tables.overlap_table(self.plan, self.store)
+        return overlap_table(self.plan, self.store)
 
     def maps(self, scenario: str = BASELINE) -> "xarray.Dataset":
         """A scenario's utilisation, its uncertainty and its change from the baseline."""
@@ -99,14 +122,20 @@ class StudyResults(Result):
 
     def simulations(self, scenario: str = BASELINE) -> dict[str, Simulation]:
         """By colony, the seals of a scenario's first steady run, with their trips, visits and tracks."""
+        return {run.name: Simulation([run], self.plan.study.seed) for run in self.simulation(scenario).runs}
+
+    def simulation(self, scenario: str = BASELINE) -> Simulation:
+        """The same, with all the colonies together."""
         plan = self.plan
         plan.check_scenario(scenario)
         planned = plan.scenarios[scenario]
         if planned.parts.closed or planned.parts.pressed:  # These extra zones only measure exposure.
-            simulators = {colony: simulator.with_zones(plan.zones) for colony, simulator in planned.simulators.items()}
+            edges = plan.zones.index(plan.grid)
+            simulators = {name: one.with_zones(plan.zones, edges) for name, one in planned.simulators.items()}
             planned = replace(planned, simulators=simulators)
-        runs = run_colonies(plan, planned, plan.models[planned.model].model, 0, KEPT_TRACKS)
-        return {colony: Simulation(run, plan.study.seed) for colony, run in runs.items()}
+        tracks = math.ceil(KEPT_TRACKS / len(planned.simulators))
+        runs = run_colonies(plan, planned, [fitted.model for fitted in plan.models], 0, tracks)
+        return Simulation(list(runs), plan.study.seed)
 
     def figures_of(self, scenario: str) -> pd.DataFrame:
         """A scenario's rows of the comparison, by zone and figure."""
@@ -127,7 +156,7 @@ class StudyResults(Result):
         return conclusions.changes() + conclusions.standing()
 
     def _conclusions(self, scenario: str) -> Conclusions:
-        return Conclusions(self.plan, scenario, self.figures_of(scenario), self.ranking_of(scenario))
+        return Conclusions(self.plan, scenario, self.figures_of(scenario), self.ranking_of(scenario), self.apportioning)
 
     def findings(self, scenario: str = BASELINE) -> list[str]:
         """A scenario's answer in plain words."""
@@ -137,7 +166,13 @@ class StudyResults(Result):
     def interval_cautions(self) -> list[Finding]:
         if not self.plan.resampled:
             return [NoInterval(min(len(fitted.model.animals) for fitted in self.plan.models))]
-        return [FewReplicates(self.plan.resampled)] if self.plan.resampled < FEWEST_REPLICATES else []
+        found: list[Finding] = [FewReplicates(self.plan.resampled)] if self.plan.resampled < FEWEST_REPLICATES else []
+        tagged = [
+            simulator for simulator in self.plan.scenarios[BASELINE].simulators.values() if not simulator.untagged
+        ]
+        if few := [simulator.colony.name for simulator in tagged if len(simulator.model.animals) < FEWEST_ANIMALS]:
+            found.append(FewAnimalsAt(few))
+        return found
 
     @property
     def headline(self) -> list[Finding]:
@@ -149,7 +184,7 @@ class StudyResults(Result):
 
     @property
     def summary(self) -> Summary:
-        steps = tables.stacked(self.plan, lambda run, scenario: self.store.get_one(run, scenario, "steps"))
+        steps = stacked(self.plan, lambda run, scenario: self.store.get_one(run, scenario, "steps"))
         summary: Summary = {
             "title": self.plan.study.title,
             "scenarios": self.scenarios,
@@ -169,19 +204,22 @@ class StudyResults(Result):
     def main_table(self) -> pd.DataFrame:
         return self.ranking
 
-    def _observed(self) -> pd.DataFrame:
-        """The tracks' own figures, by zone."""
+    def _observed(self) -> pd.DataFrame | None:
+        """The tracks' own figures, by zone. They stand only beside a population that is one tagged colony."""
         plan = self.plan
-        trips = plan.models[0].model.observed.query("complete")
+        simulator, *others = plan.scenarios[BASELINE].simulators.values()
+        if others or simulator.untagged:
+            return None
+        trips = simulator.model.observed.query("complete")
         medians = {"trip_days_median": trips["duration_days"].median(), "range_km_median": trips["range_km"].median()}
         overall = pd.DataFrame(medians, [OCEAN])
-        if not (self.fit and self.fit.prepared and len(plan.zones)):
+        if not (self.fit and self.fit.prepared and len(plan.zones) and len(self.fit.model.tagged) == 1):
             return overall
         model = self.fit.model
         foraging = (self.fit.states["state"] == model.spec.forage).to_numpy()
         visits = observed_visits(self.fit.prepared, model, plan.zones, plan.study.departures.year, foraging)
         by_zone = observed_figures(visits, model.step)
-        if plan.simulators[0].departures.repeat:  # A tagged trip's visits cannot stand beside a whole season's.
+        if simulator.departures.repeat:  # A tagged trip's visits cannot stand beside a whole season's.
             by_zone = by_zone[["time_share", "forage_share"]]
         return pd.concat([by_zone, overall])
 
@@ -190,6 +228,6 @@ def run_study(study: Study, folder: Path | None, threads: int | None, scheduler:
     """Fit, simulate and resample. Finished runs are kept in `folder`, and reused from there."""
     if scheduler is not None:
         check_scheduler(scheduler)
-    plan, fit = make_plan(study, threads)
+    plan, fits = make_plan(study, threads)
     store = Store(folder, plan)
-    return StudyResults(plan, store, fit, resumed=run_batch(plan, store, threads, scheduler))
+    return StudyResults(plan, store, fits, resumed=run_batch(plan, store, threads, scheduler))

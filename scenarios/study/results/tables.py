@@ -1,72 +1,150 @@
 """A study's runs as tidy tables, with intervals and with paired differences from the baseline."""
 
 import itertools
-import warnings
-from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 
 from haulout.scenarios.study.plan import OCEAN, Plan
-from haulout.scenarios.study.replicate import WEEK
-from haulout.scenarios.study.store import Store
+from haulout.scenarios.study.results.intervals import bounds_of_sum, stacked, summarised
+from haulout.scenarios.study.runs.store import Store
+from haulout.scenarios.study.runs.summaries import AMOUNTS, UNSMOOTHED
+from haulout.scenarios.study.runs.totals import WEEK
 from haulout.scenarios.study.study_file import BASELINE
-from haulout.simulator.results.visits import is_date
+from haulout.simulator.results.visits import is_date, share_of
 from haulout.support.times import from_days
 
 Figures = dict[str, np.ndarray]  # by name, each by (run, scenario, zone), with the whole ocean as the last zone
 
-
-def stacked(plan: Plan, read: Callable[[int, int], np.ndarray]) -> np.ndarray:
-    """What `read` gives for each run and scenario, by (run, scenario, ...)."""
-    return np.array([[read(run, scenario) for scenario in range(len(plan.scenarios))] for run in plan.runs])
-
-
-def figures_by_run(plan: Plan, store: Store, stored_as: str = "figures") -> Figures:
-    """The stored figures, and those that follow from them. A scenario that lacks one has NaN."""
-    stored_names = [store.get_one(0, scenario, "names").tolist() for scenario in range(len(plan.scenarios))]
-    names = list(dict.fromkeys(itertools.chain(*stored_names)))
-    places = [[names.index(name) for name in stored] for stored in stored_names]
-
-    def read(run: int, scenario: int) -> np.ndarray:
-        values = np.full((len(names), len(plan.zones) + 1), np.nan)
-        values[places[scenario]] = store.get_one(run, scenario, stored_as)
-        return values
-
-    figures = dict(zip(names, np.moveaxis(stacked(plan, read), 2, 0), strict=True))
-    for name in ("time_share", "forage_share"):
-        figures[f"{name}_per_km2"] = figures[name] / np.append(plan.zones.areas_km2, np.nan)
-    if "exposure" in figures:
-        baseline = figures["exposure"][:, :1]
-        figures["exposure_change_share"] = figures["exposure"] / np.where(baseline > 0, baseline, np.nan) - 1
-    if plan.sized:
-        animals = np.array([sum(scenario.sizes.values()) for scenario in plan.scenarios.values()])
-        figures["animals_visiting"] = figures["visit_share"] * animals[:, None]
-    return figures
+UNTAGGED = "untagged_share"  # the column that says how much of a figure comes from untagged colonies
+# How the names of figures begin, by the amount that they follow from. The others are of visitors, or of all animals.
+BEHIND = {"time": ("time_", "season_", "covariate_"), "foraging": ("forage_",), "exposure": ("exposure",)}
 
 
-def comparison_table(plan: Plan, figures: Figures, unsmoothed: Figures, observed: pd.DataFrame) -> pd.DataFrame:
+@dataclass(frozen=True, eq=False)
+class Subset:
+    """The figures of all the animals, or of one group. `number` is its place among the plan's subsets."""
+
+    plan: Plan
+    store: Store
+    number: int = 0
+
+    @cached_property
+    def figures(self) -> Figures:
+        return self._read("figures")
+
+    @cached_property
+    def unsmoothed(self) -> Figures:
+        """A change in exposure is a difference between scenarios, and those are always of smoothed runs."""
+        differences = {name: values for name, values in self.figures.items() if name == "exposure_change_share"}
+        return self._read(UNSMOOTHED + "figures") | differences
+
+    @cached_property
+    def untagged_shares(self) -> Figures:
+        """Each by (scenario, zone)."""
+        plan = self.plan
+        amounts = stacked(plan, partial(self.store.get_one, name="amounts"), range(plan.steady)).sum(axis=0)
+        shares = share_of(amounts[:, 0, self.number], amounts[:, 1, self.number])
+        return {name: shares[:, AMOUNTS.index(_amount_behind(name))] for name in self.figures}
+
+    @cached_property
+    def visitor_bounds(self) -> tuple[np.ndarray, np.ndarray]:
+        """By (scenario, zone), the interval of the animals that visit, which a further colony never narrows."""
+        smoothed, unsmoothed = (
+            stacked(self.plan, partial(self.store.get_one, name=name)) * self._members[:, :, None]
+            for name in ("visitors", UNSMOOTHED + "visitors")
+        )
+        lows, highs = zip(*(bounds_of_sum(self.plan, parts, smoothed) for parts in (smoothed, unsmoothed)), strict=True)
+        return np.minimum(*lows), np.minimum(np.maximum(*highs), self.animals[:, None])
+
+    @cached_property
+    def animals(self) -> np.ndarray:
+        """By scenario."""
+        sizes = [[one.sizes.get(name, 0) for name in self.plan.colonies] for one in self.plan.scenarios.values()]
+        return (self._members * sizes).sum(axis=1)
+
+    @cached_property
+    def _members(self) -> np.ndarray:
+        """By (scenario, colony), whether it belongs."""
+        group = self.plan.subsets[self.number]
+        scenarios = self.plan.scenarios.values()
+        return np.array([[group in (None, one.groups.get(name)) for name in self.plan.colonies] for one in scenarios])
+
+    def _read(self, stored_as: str) -> Figures:
+        """The stored figures, and those that follow from them. A scenario that lacks one has NaN."""
+        plan, store = self.plan, self.store
+        stored_names = [store.get_one(0, scenario, "names").tolist() for scenario in range(len(plan.scenarios))]
+        names = list(dict.fromkeys(itertools.chain(*stored_names)))
+        places = [[names.index(name) for name in stored] for stored in stored_names]
+
+        def read(run: int, scenario: int) -> np.ndarray:
+            values = np.full((len(names), len(plan.zones) + 1), np.nan)
+            values[places[scenario]] = store.get_one(run, scenario, stored_as)[self.number]
+            return values
+
+        figures = dict(zip(names, np.moveaxis(stacked(plan, read), 2, 0), strict=True))
+        for name in ("time_share", "forage_share"):
+            figures[f"{name}_per_km2"] = figures[name] / np.append(plan.zones.areas_km2, np.nan)
+        if "exposure" in figures:
+            baseline = figures["exposure"][:, :1]
+            figures["exposure_change_share"] = figures["exposure"] / np.where(baseline > 0, baseline, np.nan) - 1
+        if plan.sized:
+            figures["animals_visiting"] = figures["visit_share"] * self.animals[:, None]
+        return figures
+
+
+def comparison_table(subset: Subset, observed: pd.DataFrame | None = None) -> pd.DataFrame:
     """Every figure by scenario and zone. `observed` holds the tracks' own, by zone and figure."""
-    values, unsmoothed_values = (np.stack(list(kind.values()), axis=-1) for kind in (figures, unsmoothed))
-    table = _summarised(plan, values, unsmoothed_values, zone=[*plan.zones.names, OCEAN], figure=figures).reset_index()
+    plan = subset.plan
+    values, unsmoothed = (np.stack(list(kind.values()), axis=-1) for kind in (subset.figures, subset.unsmoothed))
+    table = summarised(plan, values, [unsmoothed], zone=[*plan.zones.names, OCEAN], figure=subset.figures).reset_index()
+    is_ocean = table["zone"] == OCEAN
+    if plan.has_untagged:
+        table[UNTAGGED] = np.stack(list(subset.untagged_shares.values()), axis=-1).ravel()
+    if plan.sized and len(plan.colonies) > 1:
+        for end, animals in zip(("low", "high"), subset.visitor_bounds, strict=True):
+            table.loc[~is_ocean & (table["figure"] == "animals_visiting"), end] = animals.ravel()
+            shares = share_of(animals, subset.animals[:, None])
+            table.loc[~is_ocean & (table["figure"] == "visit_share"), end] = shares.ravel()
     # An empty row stays only for a zone's own figure, such as the arrival date in a zone that nobody reaches.
     has_value = table["estimate"].notna()
-    is_ocean = table["zone"] == OCEAN
     table = table[has_value | ~(is_ocean | table["figure"].isin(table["figure"][has_value & is_ocean]))]
 
-    seen = observed.stack().astype(float).rename("observed").rename_axis(["zone", "figure"]).reset_index()
-    table = table.merge(seen.assign(scenario=BASELINE), how="left", on=["scenario", "zone", "figure"])
+    if observed is None:
+        table = table.assign(observed=np.nan).reset_index(drop=True)
+    else:
+        seen = observed.stack().astype(float).rename("observed").rename_axis(["zone", "figure"]).reset_index()
+        table = table.merge(seen.assign(scenario=BASELINE), how="left", on=["scenario", "zone", "figure"])
     dated = table["figure"].map(is_date)
     for column in ("estimate", "low", "high", "observed"):
         table[f"{column}_date"] = from_days(table[column].where(dated)).floor("D")
     return table
 
 
-def ranking_table(plan: Plan, figures: Figures, unsmoothed: Figures) -> pd.DataFrame:
+def groups_table(plan: Plan, store: Store) -> pd.DataFrame:
+    """Each group's own comparison, with its `weight` among all the animals."""
+    tables = []
+    everyone = Subset(plan, store).animals
+    for number, group in enumerate(plan.subsets[1:], 1):
+        subset = Subset(plan, store, number)
+        table = comparison_table(subset).drop(columns=["observed", "observed_date"])
+        table.insert(1, "group", group)
+        table.insert(
+            2, "weight", table["scenario"].map(dict(zip(plan.scenarios, subset.animals / everyone, strict=True)))
+        )
+        tables.append(table[table["weight"] > 0])
+    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+
+
+def ranking_table(subset: Subset, comparison: pd.DataFrame) -> pd.DataFrame:
     """Each scenario's zones in order."""
-    values, unsmoothed_values = (kind[plan.study.rank_by][:, :, :-1] for kind in (figures, unsmoothed))
-    table = _summarised(plan, values, unsmoothed_values, zone=plan.zones.names)
-    table = table[["estimate", "low", "high", "monte_carlo_error"]].assign(chance_first=np.nan, behind_first=pd.NA)
+    plan = subset.plan
+    values, unsmoothed_values = (kind[plan.study.rank_by][:, :, :-1] for kind in (subset.figures, subset.unsmoothed))
+    rows = comparison[(comparison["figure"] == plan.study.rank_by) & (comparison["zone"] != OCEAN)]
+    table = rows.set_index(["scenario", "zone"]).filter(["estimate", "low", "high", "monte_carlo_error", UNTAGGED])
+    table = table.assign(chance_first=np.nan, behind_first=pd.NA)
     if plan.resampled and len(plan.zones):
         drawn = np.concatenate([values[plan.steady :], unsmoothed_values[plan.steady :]])
         is_first = drawn == drawn.max(axis=2, keepdims=True)
@@ -82,82 +160,50 @@ def ranking_table(plan: Plan, figures: Figures, unsmoothed: Figures) -> pd.DataF
 
 
 def weekly_table(plan: Plan, store: Store) -> pd.DataFrame:
-    weeks = stacked(plan, lambda run, scenario: np.array(store.get_one(run, scenario, "weekly").shape[1])).max()
+    weeks = stacked(plan, lambda run, scenario: np.array(store.get_one(run, scenario, "weekly").shape[2])).max()
 
     def read(run: int, scenario: int) -> np.ndarray:
         weekly = store.get_one(run, scenario, "weekly")
-        return np.pad(weekly, ((0, 0), (0, weeks - weekly.shape[1])))
+        return np.pad(weekly, ((0, 0), (0, 0), (0, weeks - weekly.shape[2])))
 
+    parts = stacked(plan, read)  # of the tagged colonies, and then of the untagged
     starts = from_days(plan.days.start + WEEK * np.arange(weeks))
-    return _summarised(plan, stacked(plan, read), zone=plan.zones.names, week=starts).reset_index()
+    table = summarised(plan, parts.sum(axis=2), zone=plan.zones.names, week=starts)
+    if plan.has_untagged:
+        table["low"], table["high"] = (end.ravel() for end in bounds_of_sum(plan, parts, parts))
+        steady = parts[: plan.steady].sum(axis=0)
+        table[UNTAGGED] = share_of(steady[:, 1], steady.sum(axis=1)).ravel()
+    return table.reset_index()
 
 
 def flows_table(plan: Plan, store: Store) -> pd.DataFrame:
     keys = itertools.product(plan.runs, range(len(plan.scenarios)))
-    stored = {key: store.get(*key, "flow_pairs", "flows") for key in keys}
-    pairs = np.unique(np.concatenate([arrays["flow_pairs"] for arrays in stored.values()]))
+    pairs = np.unique(np.concatenate([store.get_one(*key, "flow_pairs") for key in keys]))
 
-    def read(run: int, scenario: int) -> np.ndarray:
-        arrays = stored[run, scenario]
-        return np.bincount(np.searchsorted(pairs, arrays["flow_pairs"]), arrays["flows"], len(pairs)).astype("f4")
+    def read(prefix: str, run: int, scenario: int) -> np.ndarray:
+        own_pairs, flows = store.get(run, scenario, f"{prefix}flow_pairs", f"{prefix}flows").values()
+        return np.bincount(np.searchsorted(pairs, own_pairs), flows, len(pairs)).astype("f4")
 
     names = plan.zones.names
     named = [(names[pair // len(names)], names[pair % len(names)]) for pair in pairs]
-    return _by_pair(plan, stacked(plan, read), named, ("from_zone", "to_zone"))
+    table = by_pair(plan, stacked(plan, partial(read, "")), named, ("from_zone", "to_zone"))
+    if plan.has_untagged:
+        untagged = stacked(plan, partial(read, "untagged_"), range(plan.steady)).mean(axis=0)
+        table[UNTAGGED] = share_of(untagged.ravel(), table["estimate"].to_numpy())
+    return table
 
 
-def overlap_table(plan: Plan, store: Store) -> pd.DataFrame:
-    values = stacked(plan, lambda run, scenario: store.get_one(run, scenario, "overlap"))
-    pairs = list(itertools.combinations(plan.colonies, 2))
-    return _by_pair(plan, values, pairs, ("colony", "other_colony")).dropna(subset="estimate")
-
-
-def _by_pair(plan: Plan, values: np.ndarray, pairs: list[tuple[str, str]], columns: tuple[str, str]) -> pd.DataFrame:
-    table = _summarised(plan, values, pair=range(len(pairs))).reset_index()
+def by_pair(plan: Plan, values: np.ndarray, pairs: list[tuple[str, str]], columns: tuple[str, str]) -> pd.DataFrame:
+    table = summarised(plan, values, pair=range(len(pairs))).reset_index()
     numbers = table.pop("pair")
     for side, column in enumerate(columns):
         table.insert(1 + side, column, [pairs[number][side] for number in numbers])
     return table
 
 
-def _summarised(
-    plan: Plan, values: np.ndarray, unsmoothed: np.ndarray | None = None, **labels: Iterable[object]
-) -> pd.DataFrame:
-    """A table from values by (run, scenario, ...), whose further axes are named by `labels`.
-
-    Intervals also span those of any `unsmoothed` values. Differences do not: habitat cannot move such grounds.
-    """
-    unpaired = _estimates(plan, values)
-    if unsmoothed is not None:
-        other = _estimates(plan, unsmoothed)
-        unpaired |= {"low": np.fmin(unpaired["low"], other["low"]), "high": np.fmax(unpaired["high"], other["high"])}
-    paired = _estimates(plan, values - values[:, :1])
-    columns = (
-        unpaired | {"difference": paired.pop("estimate")} | {f"difference_{name}": paired[name] for name in paired}
-    )
-    levels = [list(plan.scenarios), *(list(level) for level in labels.values())]
-    return pd.DataFrame(columns, pd.MultiIndex.from_product(levels, names=["scenario", *labels]))
-
-
-def _estimates(plan: Plan, values: np.ndarray) -> dict[str, np.ndarray]:
-    steady = values[: plan.steady]
-    low, high = _quantiles(values[plan.steady :], [plan.tail, 1 - plan.tail])
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # A zone that nobody reaches has no dates.
-        mean = np.nanmean(steady, axis=0)
-        error = np.nanstd(steady, axis=0, ddof=1) / np.sqrt(np.isfinite(steady).sum(axis=0))
-    return {"estimate": mean.ravel(), "low": low.ravel(), "high": high.ravel(), "monte_carlo_error": error.ravel()}
-
-
-def _quantiles(values: np.ndarray, levels: list[float]) -> list[np.ndarray]:
-    """Quantiles along the first axis, of the values that are not NaN. NumPy's own goes slowly, column by column."""
-    if not len(values):
-        return [np.full(values.shape[1:], np.nan) for _ in levels]
-    ordered = np.sort(values, axis=0)
-    last = np.maximum(np.isfinite(values).sum(axis=0, keepdims=True) - 1, 0)
-    quantiles = []
-    for level in levels:
-        rank = level * last
-        below = np.take_along_axis(ordered, np.floor(rank).astype(int), axis=0)
-        above = np.take_along_axis(ordered, np.ceil(rank).astype(int), axis=0)
-        quantiles.append((below + (above - below) * (rank % 1))[0])
-    return quantiles
+def _amount_behind(figure: str) -> str:
+    """The one of AMOUNTS whose untagged share is that of a figure."""
+    for amount, prefixes in BEHIND.items():
+        if figure.startswith(prefixes):
+            return amount
+    return "visitors"

@@ -19,7 +19,7 @@ from haulout import HauloutError
 from haulout.inference.model.parts.trip_kernels import fit_bearing_concentration, fit_reach_spread
 from haulout.inference.model.trips import trip_weights
 from haulout.landscapes.rasters.layers import Layer
-from haulout.scenarios.study.figures import shortest_season
+from haulout.scenarios.study.runs.figures import shortest_season
 
 HOME = {"home": {"lon": 10, "lat": -20, "size": 1000}}
 ZONES = zones_of(
@@ -124,7 +124,7 @@ def test_each_kind_of_change_has_its_effect(results):
             [days, days, 0]
         )
     assert figures(results, "doubled")["difference"]["all", "animals_visiting"] == pytest.approx(1000)
-    assert figures(results, "added")["difference_low"]["east", "time_share"] > 0
+    assert figures(results, "added")["difference_low"]["east", "animals_visiting"] > 0
     assert 0.2 < results.overlap.set_index("scenario")["estimate"]["added"] < 0.8
     assert figures(results, "barred")["high"]["east", "visit_share"] == 0
     assert figures(results, "barred")["low"]["east", "exposure_change_share"] == -1

@@ -7,7 +7,7 @@ from builders import toy_model, zones_of
 
 import haulout
 from haulout import HauloutError
-from haulout.scenarios.study import cluster
+from haulout.scenarios.study.runs import cluster
 from haulout.scenarios.study.study_file import Study
 
 STRIP = (10.5, -23, 10.52, -17)  # 2 km wide

@@ -50,9 +50,7 @@ def test_zones_never_reached_or_holding_the_colony():
     assert pd.isna(zones.loc["unreached", "arrival_date_median"])
     assert zones.loc["holed", ["visit_share", "arrival_days_p95"]].tolist() == [1, 0]
     assert timing["overlapping"] == int(100 * zones.loc["overlapping", "visit_share"] + 1e-9)
-    assert simulation.colony_run.daily.sum(axis=1) == pytest.approx(
-        simulation.colony_run.zone_days.sum(axis=1), abs=0.01
-    )
+    assert simulation.runs[0].daily.sum(axis=1) == pytest.approx(simulation.runs[0].zone_days.sum(axis=1), abs=0.01)
 
 
 def test_zones_over_the_seam_of_a_polar_grid_share_all_the_time():

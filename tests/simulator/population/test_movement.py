@@ -60,9 +60,9 @@ def test_the_default_models_own_terms_are_recovered():
     model = default_model(ISLANDS)
     simulator = make_simulator(model, PopulationOptions())
     without_land = simulator.area._replace(surface=simulator.area.surface & ~np.uint8(LAND))
-    simulation = Simulation.of(replace(simulator, area=without_land), 300, seed=1, tracks=300)
+    simulation = Simulation.of([replace(simulator, area=without_land)], 300, seed=1, tracks=300)
     keys = seal_keys(1, "", np.arange(300))
-    reaches_km = simulator.departures.reaches_km(keys, simulation.colony_run.records.trips["tagged"])
+    reaches_km = simulator.departures.reaches_km(keys, simulation.runs[0].records.trips["tagged"])
     prepared = haulout.prepare(simulation.tracks.drop(columns="state"), COLONY)
     true_trips = prepared.trips.assign(bearing=simulation.trips["bearing"], reach_km=reaches_km)
     problem = Problem.of(replace(prepared, trips=true_trips), model.spec, place=model.site)
@@ -146,7 +146,7 @@ def test_seals_that_do_not_return_are_counted(options, outcome):
     simulation = simulate(toy_model(), 300, **options)
     assert simulation.trips["outcome"].value_counts()[outcome] > 200
     assert outcome in repr(simulation)
-    assert simulation.colony_run.records.tallies.steps_by_month.sum() == simulation.summary["seal_steps"]
+    assert simulation.runs[0].records.tallies.steps_by_month.sum() == simulation.summary["seal_steps"]
 
 
 def test_covariates_beyond_their_range_or_their_layer_are_counted():

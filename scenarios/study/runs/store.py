@@ -92,16 +92,26 @@ def _fingerprint(plan: Plan) -> str:
 
 def _inputs(plan: Plan) -> Iterator[object]:
     study = plan.study
-    yield source_stamp("scenarios"), study.seed, study.seals, study.season_share, plan.steady, len(plan.zones)
+    yield (
+        source_stamp("scenarios"),
+        study.seed,
+        study.seals,
+        plan.colonies,
+        plan.subsets,
+        study.season_share,
+        plan.steady,
+        len(plan.zones),
+    )
     for fitted in plan.models:
         yield fitted.model.model_dump_json(exclude={"layers": True, "place": {"land"}})
         if fitted.resampler:
             design = fitted.resampler.problem.design
             yield design.features, list(design.observed.values()), design.opening, design.known
     for scenario in plan.scenarios.values():
-        yield scenario.model, scenario.sizes, scenario.parts
+        yield scenario.models, scenario.sizes, scenario.groups, scenario.parts
         yield [value for key, value in scenario.stated.as_table().items() if key not in READ_INTO_ARRAYS]
         for simulator in scenario.simulators.values():
+            yield plan.seals_for(simulator)
             yield simulator.movement, simulator.area, simulator.ocean.starts, simulator.departures.options
 
 

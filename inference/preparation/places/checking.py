@@ -1,17 +1,11 @@
-"""Where the colony is, and whether the tracks agree."""
-
-from collections.abc import Iterable
+"""Whether the tracks agree with the colonies that were given."""
 
 import pandas as pd
 
 from haulout.errors import HauloutError
-from haulout.landscapes.sphere import distance_km, wrap
-
-LonLat = tuple[float, float]
-
-FEWEST_STARTS = 20  # With few animals, each gives several early fixes, so that one bad fix cannot place the colony.
-MOST_STARTS = 2000  # Every pair of them is compared.
-PROPOSAL_DECIMALS = 4  # of a degree, which is about 10 m
+from haulout.inference.preparation.homes import Homes
+from haulout.inference.preparation.places.proposing import central_start
+from haulout.landscapes.sphere import LonLat, distance_km
 
 # An animal's remoteness is its nearest distance from the colony as a share of its farthest.
 NEAR_REMOTENESS = 0.1  # If the median animal comes this near, the colony needs no further check.
@@ -19,33 +13,15 @@ FAR_REMOTENESS = 0.25  # If no animal comes this near, the colony is refused eve
 SLIP_FACTOR = 5  # A slip is blamed only if undoing it brings the colony this many times nearer the tracks.
 
 
-def parse_colony(colony: str | Iterable[float]) -> LonLat:
-    """Longitude and latitude from a pair or from text such as "70,-49"."""
-    parts = colony.replace("−", "-").strip("()[] ").split(",") if isinstance(colony, str) else colony
-    try:
-        lon, lat = map(float, parts)
-    except (TypeError, ValueError):
-        raise HauloutError(f"The colony '{colony}' is not LON,LAT in decimal degrees, such as 70,-49.") from None
-    if not (-180 <= lon <= 360 and -90 < lat < 90):
-        message = f"The colony {lon:g},{lat:g} is not a possible longitude and latitude."
-        if abs(lon) < 90 < abs(lat) <= 360:
-            message += " Longitude comes first: they look swapped."
-        raise HauloutError(message)
-    return float(wrap(lon)), lat
+def check_homes(fixes: pd.DataFrame, homes: Homes) -> None:
+    """Refuse colonies if the tracks come near none of them. Most may well have no tagged animal."""
+    numbers = homes.numbers(fixes)
+    closest = numbers[homes.km(fixes).argmin()]
+    own = fixes["animal_id"].isin(fixes["animal_id"][numbers == closest].unique())
+    _check_colony(fixes[own], homes.colonies[closest].position)
 
 
-def propose_colony(fixes: pd.DataFrame) -> LonLat:
-    """The most central of the places where records begin: tags are put on at the colony."""
-    starts_per_animal = max(1, FEWEST_STARTS // fixes["animal_id"].nunique())
-    starts = fixes.groupby("animal_id", sort=False).head(starts_per_animal).head(MOST_STARTS)
-    lon = starts["lon"].to_numpy()
-    lat = starts["lat"].to_numpy()
-    central = distance_km(lon[:, None], lat[:, None], lon, lat).sum(axis=1).argmin()
-    return round(float(lon[central]), PROPOSAL_DECIMALS), round(float(lat[central]), PROPOSAL_DECIMALS)
-
-
-def check_colony(fixes: pd.DataFrame, colony: LonLat) -> None:
-    """Refuse a colony that the tracks do not come near."""
+def _check_colony(fixes: pd.DataFrame, colony: LonLat) -> None:
     km = _distances_by_animal(fixes, colony)
     remoteness = km["nearest"] / km["farthest"]
     if remoteness.median() <= NEAR_REMOTENESS:
@@ -53,7 +29,7 @@ def check_colony(fixes: pd.DataFrame, colony: LonLat) -> None:
     slip = _likely_slip(fixes, colony, km["nearest"].median())
     if slip or remoteness.min() > FAR_REMOTENESS:
         lon, lat = colony
-        start_lon, start_lat = propose_colony(fixes)
+        start_lon, start_lat = central_start(fixes)
         sentences = [
             f"The colony {lon:g},{lat:g} is far from the tracks: "
             f"the nearest fix is {km['nearest'].min():,.0f} km away.",

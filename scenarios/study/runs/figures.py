@@ -1,11 +1,14 @@
 """The figures of one scenario in one run, from the runs of its colonies."""
 
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 
 from haulout.scenarios.study.pressures import ZoneParts
-from haulout.simulator.engine.arrays import NO_PRESSURE, RETURNED
+from haulout.simulator.engine.arrays import ASHORE, NO_PRESSURE
 from haulout.simulator.population.records import Columns
-from haulout.simulator.results.visits import ROUNDING, ColonyRun
+from haulout.simulator.results.tables import of_trips, trip_days, trip_weights
+from haulout.simulator.results.visits import ROUNDING, ColonyRun, shares_of_readings
 from haulout.support.times import MONTHS
 
 MOST_FLOW_ZONES = 300  # The pairs grow as the square of the zones.
@@ -78,41 +81,42 @@ def season_days(runs: list[ColonyRun]) -> np.ndarray:
     return days / sum(run.animals for run in runs)
 
 
-def population_figures(runs: list[ColonyRun], lat: np.ndarray, foraging: np.ndarray) -> dict[str, float]:
-    """Figures of all the animals. `lat` and `foraging` are the latitudes and foraging days of the cells in use."""
-    weights = np.concatenate([np.full(len(run.records.trips["steps"]), run.weight) for run in runs])
+def population_figures(runs: list[ColonyRun], forage_lat_days: float) -> dict[str, float]:
+    """Figures of all the animals. `forage_lat_days` is the sum of latitude times days of foraging."""
+    weights = trip_weights(runs)
+    forage_days = sum(run.foraging(run.state_days) for run in runs)
 
-    def of_trips(name: str) -> np.ndarray:
-        return np.concatenate([run.records.trips[name] for run in runs])
-
-    def median(name: str) -> float:
-        return float(np.quantile(of_trips(name), 0.5, weights=weights, method="inverted_cdf"))
+    def median(values: np.ndarray) -> float:
+        return float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf"))
 
     def highest_share(kind: str) -> float:
-        some, every = (np.sum([run.records.tallies.readings[name] for run in runs], axis=0) for name in (kind, "all"))
-        return (some / np.maximum(every, 1)).max(initial=0)
+        return max(shares_of_readings(runs, kind).values(), default=0)
 
     return {
         "covariate_held_share": highest_share("held"),
         "covariate_missing_share": highest_share("missing"),
-        "returned_share": np.average(of_trips("outcome") == RETURNED, weights=weights),
-        "trip_days_median": median("steps") * runs[0].simulator.model.step,
-        "range_km_median": median("range_km"),
-        "forage_latitude": np.average(lat, weights=foraging) if foraging.any() else np.nan,
+        "returned_share": np.average(np.isin(of_trips(runs, "outcome"), ASHORE), weights=weights),
+        "trip_days_median": median(trip_days(runs)),
+        "range_km_median": median(of_trips(runs, "range_km")),
+        "forage_latitude": forage_lat_days / forage_days if forage_days > 0 else np.nan,
     }
 
 
-def overlaps(colonies: dict[str, ColonyRun], pairs: list[tuple[str, str]]) -> np.ndarray:
-    """For each pair of colonies, the share of their maps that they have in common. NaN if the scenario lacks one."""
-    if not pairs:
-        return np.zeros(0)
-    steps = {name: run.records.tallies.steps_by_state.sum(axis=(1, 2)) for name, run in colonies.items()}
-    shares = {name: counts / counts.sum() for name, counts in steps.items()}
-    return np.array([np.minimum(shares[a], shares[b]).sum() if {a, b} <= shares.keys() else np.nan for a, b in pairs])
+def overlaps(maps: Mapping[str, Sequence[np.ndarray]], colonies: list[str]) -> np.ndarray:
+    """For each pair of colonies, the share of their time that their maps have in common. NaN if one has no map.
+
+    A map is some blocks, and the days in each.
+    """
+    present = {number: maps[name] for number, name in enumerate(colonies) if name in maps}
+    used = np.unique(np.concatenate([[], *(blocks for blocks, _ in present.values())]))
+    shares = np.full((len(colonies), max(len(used), 1)), np.nan, "f4")
+    for number, (blocks, days) in present.items():
+        shares[number] = np.bincount(np.searchsorted(used, blocks), days / days.sum(), len(used))
+    return np.concatenate([np.minimum(own, shares[number + 1 :]).sum(axis=1) for number, own in enumerate(shares)])
 
 
-def flows(runs: list[ColonyRun], zones: int) -> tuple[np.ndarray, np.ndarray]:
-    """The share of animals that are in one zone after first reaching another, for the pairs that have any.
+def flows(runs: list[ColonyRun], zones: int, all_animals: float) -> tuple[np.ndarray, np.ndarray]:
+    """The share of all animals that are in one zone after first reaching another, for the pairs that have any.
 
     A pair is numbered as `earlier * zones + later`.
     """
@@ -130,4 +134,4 @@ def flows(runs: list[ColonyRun], zones: int) -> tuple[np.ndarray, np.ndarray]:
                 onward = visits["departure_days"][later] > visits["arrival_days"][earlier] + margin
                 np.add.at(animals, (zone[earlier] * zones + zone[later])[onward], run.weight)
     pairs = np.flatnonzero(animals)
-    return pairs, animals[pairs] / sum(run.animals for run in runs)
+    return pairs, animals[pairs] / all_animals

@@ -10,8 +10,8 @@ import distributed
 
 from haulout.errors import HauloutError
 from haulout.scenarios.study.plan import Plan
-from haulout.scenarios.study.replicate import replicate
-from haulout.scenarios.study.store import Store, archived
+from haulout.scenarios.study.runs.replicate import replicate
+from haulout.scenarios.study.runs.store import Store, archived
 from haulout.support.threads import progress
 
 TASKS_FOR_A_THREAD = 3  # at a time: enough to keep it busy, and few enough that results never pile up in memory

@@ -4,8 +4,8 @@ from importlib.util import find_spec
 
 from haulout.errors import HauloutError
 from haulout.scenarios.study.plan import Plan
-from haulout.scenarios.study.replicate import replicate
-from haulout.scenarios.study.store import Store, archived
+from haulout.scenarios.study.runs.replicate import replicate
+from haulout.scenarios.study.runs.store import Store, archived
 from haulout.support.threads import in_threads
 
 
@@ -13,7 +13,7 @@ def check_scheduler(scheduler: str) -> None:
     """Refuse a scheduler that could run nothing, before any time goes into fitting."""
     if find_spec("distributed") is None:
         raise HauloutError('A scheduler needs Dask. Install haulout with its "dask" extra.')
-    from haulout.scenarios.study.cluster import connect
+    from haulout.scenarios.study.runs.cluster import connect
 
     connect(scheduler).close()
 
@@ -24,7 +24,7 @@ def run_batch(plan: Plan, store: Store, threads: int | None, scheduler: str | No
     if scheduler is None:
         in_threads(lambda run: store.put(run, archived(replicate(plan, run))), missing, threads, "Replicates")
     elif missing:
-        from haulout.scenarios.study.cluster import run_on_cluster
+        from haulout.scenarios.study.runs.cluster import run_on_cluster
 
         run_on_cluster(plan, store, missing, scheduler)
     return len(plan.runs) - len(missing)

@@ -1,0 +1,1 @@
+"""Running the replicates of a plan, and keeping what they add up to."""
