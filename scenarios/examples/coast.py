@@ -11,7 +11,7 @@ import shapely
 import xarray
 
 from haulout.inference.model.grounds.itinerary import as_positions
-from haulout.landscapes.sphere import course, destination, distance_km
+from haulout.landscapes.sphere import LonLat, course, destination, distance_km
 
 MIDDLE = (-30.0, -40.0)  # of the land, which is a disc, so that no straight flight out to sea meets it again
 LAND_KM = 900
@@ -55,12 +55,15 @@ class Coast:
         colonies["usual_km"] = USUAL_KM * np.exp(rng.normal(0, RANGE_SPREAD, count))
         banks = offshore(rng.uniform(-2, count + 1, BANKS), rng.uniform(15, 120, BANKS))
         centres = offshore(np.linspace(0.5, count - 1.5, ZONES), rng.uniform(25, 60, ZONES))
-        zones = {f"Made-up site {number}": _disc(centre, ZONE_KM) for number, centre in enumerate(centres.T, 1)}
+        zones = {
+            f"Made-up site {number}": _disc((centre[0], centre[1]), ZONE_KM)
+            for number, centre in enumerate(centres.T, 1)
+        }
         return cls(colonies, banks, zones)
 
     @property
     def land(self) -> shapely.Geometry:
-        return _disc(np.array(MIDDLE), LAND_KM, points=720)
+        return _disc(MIDDLE, LAND_KM, points=720)
 
     def food(self, lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
         """From 0 in the open sea to 1 on top of a bank."""
@@ -100,7 +103,7 @@ def _trip(ground: complex, rng: np.random.Generator) -> np.ndarray:
         return km * (rng.normal(size=steps) + 1j * rng.normal(size=steps))
 
     steps = int(np.ceil(abs(ground) / FLIGHT_KM))
-    feeding = ground + noise(rng.integers(12, 30), FEEDING_KM).cumsum()
+    feeding = ground + noise(int(rng.integers(12, 30)), FEEDING_KM).cumsum()
     out, back = (
         np.linspace(start, end, steps + 1)[1:-1] + noise(steps - 1, 0.5)
         for start, end in ((0, ground), (feeding[-1], 0))
@@ -108,5 +111,5 @@ def _trip(ground: complex, rng: np.random.Generator) -> np.ndarray:
     return np.concatenate([np.zeros(rng.integers(24, 48)), out, feeding, back])
 
 
-def _disc(centre: np.ndarray, km: float, points: int = 36) -> shapely.Geometry:
+def _disc(centre: LonLat, km: float, points: int = 36) -> shapely.Geometry:
     return shapely.Polygon(np.column_stack(destination(*centre, np.linspace(0, 2 * np.pi, points + 1), km)).round(4))
