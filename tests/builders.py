@@ -12,7 +12,7 @@ import haulout
 from haulout.inference.model.fitted import Model, Range
 from haulout.inference.model.grounds.blur import Blur
 from haulout.inference.model.grounds.grounds import Grounds
-from haulout.inference.model.grounds.itinerary import Ground, Itinerary
+from haulout.inference.model.grounds.itinerary import Ground, Itinerary, as_positions
 from haulout.inference.model.place import Place
 from haulout.inference.model.spec import Spec
 from haulout.inference.model.trips import Trip
@@ -220,3 +220,19 @@ def read_fixes(sources, **options):
 
 def fit_steps(table, model, starts=5):
     return haulout.fit(table, model=model, from_steps=True, starts=starts, bootstrap=0)
+
+
+def drawn(*corners, colony=COLONY):
+    """Land or a zone, from its outline in km north (real) and east (imaginary) of the colony."""
+    outline = shapely.segmentize(shapely.Polygon([(corner.real, corner.imag) for corner in corners]), 5)
+    north, east = shapely.get_coordinates(outline).T
+    return shapely.Polygon(np.column_stack(as_positions(colony, north + 1j * east)))
+
+
+def several_colonies(animals=5, **colonies):
+    """A breeding season at each colony, whose animals are named after it."""
+    seasons = [
+        breeding_season(animals, colony=position, seed=seed).replace({"id": "seal"}, {"id": name}, regex=True)
+        for seed, (name, position) in enumerate(colonies.items(), 1)
+    ]
+    return pd.concat(seasons, ignore_index=True)

@@ -45,7 +45,12 @@ def test_links_lead_to_a_page_and_heading():
 
 
 @pytest.mark.parametrize(
-    ("example", "finding"), [("ice", r"Foraging moves -\d{2,3} km"), ("closure", "The closure removes [1-9]")]
+    ("example", "finding"),
+    [
+        ("ice", r"Foraging moves -\d{2,3} km"),
+        ("closure", "The closure removes [1-9]"),
+        ("colonies", "7 colonies have no tags"),
+    ],
 )
 def test_the_other_example_studies(example, finding, tmp_path):
     results = haulout.demo(tmp_path, example=example)

@@ -63,7 +63,7 @@ def as_stored(fixes: pd.DataFrame, colonies: list[Colony], radius_km: float, ste
     own_days = sampling.step_days
     if not sampling.is_at(step_days or own_days) or (np.rint(intervals / own_days) != 1).any():
         return None
-    located = tracks.dropna(subset="lon")
+    located = fixes.loc[tracks.index].dropna(subset="lon")
     homes = Homes.of(located, colonies, radius_km)
     check_homes(located, homes)
     tracks = tracks.reset_index(drop=True)

@@ -18,6 +18,7 @@ HEADINGS = {
     "size": "size colonysize animals individuals count population abundance",
     "group": "group",
 }
+SUMS = ("total", "totals", "sum")
 _THOUSANDS = r"[1-9]\d{0,2}([,'’\s]\d{3})+|[1-9]\d{0,2}(\.\d{3}){2,}"
 _THOUSANDS_OR_DECIMALS = r"[1-9]\d{0,2}\.\d{3}"
 
@@ -39,7 +40,8 @@ def read_colonies(source: object) -> list[tuple[Colony, str]]:
     if has_points(table):
         table, _ = points_to_columns(table.to_crs(WGS84) if table.crs else table, None, label)
     columns = _columns(table, label)
-    names = labels(columns["name"])
+    names = labels(columns["name"]).str.replace("\N{NO-BREAK SPACE}", " ")
+    refuse(names[names.str.lower().isin(SUMS)], label, "is no colony. Delete that row")
     refuse(columns["lon"][names.isna()], label, "is on a row with no name")
     refuse(names[names.duplicated()], label, "names an earlier colony too. Give each a name of its own")
     lon = degrees("lon", columns)

@@ -44,7 +44,9 @@ def propose_colonies(fixes: pd.DataFrame) -> dict[Colony, pd.DataFrame]:
     if len(found) == 1:
         return {Colony.at(UNNAMED, central_start(fixes)): fixes}
     own_fixes = [fixes[np.isin(records.positions.animal, animals)] for animals in sorted(found, key=min)]
-    return {Colony.at(name, central_start(own)): own for name, own in zip(_names(own_fixes), own_fixes, strict=True)}
+    # Its animals were gathered by their first fixes, so none of those is a bad one.
+    positions = [central_start(own.drop_duplicates("animal_id")) for own in own_fixes]
+    return dict(zip(map(Colony.at, _names(own_fixes), positions), own_fixes, strict=True))
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import pandas as pd
 import shapely
 
 from haulout.landscapes.colonies import positions_of
+from haulout.landscapes.ocean.rings import Rings
 from haulout.landscapes.sphere import lon_lat, nearest_km, unit_vectors
 from haulout.scenarios.study.plan import Plan
 
@@ -27,8 +28,9 @@ def usual_shares(plan: Plan, scenario: str) -> pd.Series:
 
     weights = np.zeros(edges_km.shape)
     for number, (name, simulator) in enumerate(simulators.items()):
-        range_km = plan.models[planned.models[name]].model.site.range_km
-        rings = simulator.rings
+        model = plan.models[planned.models[name]].model
+        range_km = model.site.range_km * (simulator.untagged.size_factor if simulator.untagged else 1)
+        rings = simulator.rings if simulator.untagged else Rings.of(simulator.ocean, range_km, model.gait)
         km = np.maximum(rings.sea_km(*centres), LEAST_RANGES * range_km)
         weights[:, number] = planned.sizes[name] / km**2 / rings.sea_share(range_km) * (edges_km[:, number] <= range_km)
     with np.errstate(invalid="ignore"):
