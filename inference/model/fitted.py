@@ -171,6 +171,9 @@ class Model(Settings):
         (colony,) = (colony for colony in self.colonies if colony.name == name)
         numbers = [number for number, trip in enumerate(self.trips) if trip.colony == name]
         trips = [self.trips[number] for number in numbers]
+        ashore_days = [trip.ashore_days for trip in self.trips if trip.ashore_days is not None]
+        if ashore_days and all(trip.ashore_days is None for trip in trips):  # The other colonies then lend theirs.
+            trips = [trip.changed(ashore_days=float(np.mean(ashore_days))) for trip in trips]
         drawn = dict(zip(self.animals, self.counts or [], strict=False))
         counts = [drawn.get(animal, 0) for animal in dict.fromkeys(trip.animal for trip in trips)]
         own = self.changed(

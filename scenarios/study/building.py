@@ -23,9 +23,8 @@ from haulout.scenarios.study.study_file import BASELINE, NO_GROUP, Scenario, Stu
 from haulout.simulator.population.building import check_pairs, roomy_settler
 from haulout.simulator.population.departures import one_season
 from haulout.simulator.population.running import check_size
-from haulout.simulator.population.settling import Conditions, Population, Settler
+from haulout.simulator.population.settling import Conditions, Population, Settler, colony_weights
 from haulout.simulator.population.study_area import Pressure
-from haulout.simulator.results.simulation import colony_weights
 from haulout.support.settings import listed
 
 STEADY_RUNS = 20  # Enough for their scatter to give the Monte Carlo error.
@@ -80,20 +79,23 @@ class _Shapes:
 
 @dataclass(frozen=True)
 class _Builder:
-    """Builds scenarios on one grid."""
+    """Builds scenarios on one grid. If any has several models, all are laid on one `year`."""
 
     study: Study
     zones: Zones
     settler: Settler
+    year: int | None
 
     @classmethod
     def around(cls, study: Study, populations: dict[str, Populations], zones: Zones, threads: int | None) -> "_Builder":
         """A builder whose grid holds every colony, with room for the baseline's trips."""
         baseline = populations[BASELINE]
         widest = max(baseline.values(), key=lambda population: population.model.site.range_km)
-        conditions = Conditions(_departures(study.scenarios[BASELINE], widest, baseline))
+        has_several = any(len(scenario) > 1 for scenario in populations.values())
+        year = one_season(next(iter(baseline.values())).model)[1] if has_several else None
+        conditions = Conditions(_departures(study.scenarios[BASELINE], widest, year))
         everyone = [population for scenario in populations.values() for population in scenario.values()]
-        return cls(study, zones, roomy_settler(everyone, widest, conditions, study, threads)[0])
+        return cls(study, zones, roomy_settler(everyone, widest, conditions, study, threads)[0], year)
 
     def scenario(self, name: str, populations: Populations, shapes: _Shapes) -> ScenarioPlan:
         scenario = self.study.scenarios[name]
@@ -101,7 +103,7 @@ class _Builder:
         simulators = {}
         models = {}
         for number, population in populations.items():
-            departures = _departures(scenario, population, populations)
+            departures = _departures(scenario, population, self.year)
             conditions = Conditions(departures, zones, self._pressure(scenario), shapes.barred)
             for simulator in self.settler.settle(population, conditions):
                 simulators[simulator.colony.name] = simulator
@@ -202,16 +204,11 @@ def _resampled_runs(study: Study, models: list[StudyModel]) -> int:
     return study.replicates
 
 
-def _departures(scenario: Scenario, population: Population, populations: Populations) -> DepartureOptions:
-    """Counting animals takes all their trips, so trips repeat by default if there are sizes and the tagged ones did.
-
-    Models that were fitted to other years are laid on the year of the first.
-    """
+def _departures(scenario: Scenario, population: Population, year: int | None) -> DepartureOptions:
+    """Counting animals takes all their trips, so trips repeat by default if there are sizes and the tagged ones did."""
     options = scenario.departures
     sized = any(colony.size for colony in population.colonies)
     most_repeated = population.model.observed.groupby("animal")["ashore_days"].count().median() >= 1
     if options.repeat is None and sized and most_repeated:
         options = replace(options, repeat=True)
-    if len(populations) > 1 and not (options.year or options.departure):
-        options = replace(options, year=one_season(next(iter(populations.values())).model)[1])
-    return options
+    return options if options.year or options.departure else replace(options, year=year)

@@ -1,6 +1,7 @@
 """Setting a model's animals at some colonies on one map, each of which is tagged or untagged."""
 
 from collections.abc import Hashable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
@@ -18,10 +19,10 @@ from haulout.landscapes.ocean.shared import SharedSea
 from haulout.landscapes.sphere import LonLat, distance_km
 from haulout.landscapes.vectors.zones import Zones
 from haulout.options.groups import FITTED, DepartureOptions, UntaggedOptions
-from haulout.simulator.population.departures import one_season
+from haulout.simulator.population.borrowing import Borrowed, colony_ranges
+from haulout.simulator.population.departures import Departures, one_season
 from haulout.simulator.population.simulator import Simulator
 from haulout.simulator.population.study_area import Pressure, StudyAreas
-from haulout.simulator.population.untagged import Borrowed, colony_ranges
 from haulout.support.threads import in_threads
 from haulout.support.times import from_days
 
@@ -206,12 +207,32 @@ class Settler:
         )
 
 
+def colony_weights(simulators: list[Simulator]) -> list[float]:
+    """Their sizes. Without sizes, their tagged animals or, if some have none, 1 for each."""
+    sizes = [simulator.colony.size for simulator in simulators if simulator.colony.size]
+    if len(sizes) == len(simulators):
+        return sizes
+    if sizes:
+        raise HauloutError("Give every colony a size, or none: with several colonies, sizes weight the results.")
+    if any(simulator.untagged for simulator in simulators):
+        return [1] * len(simulators)
+    return [len(simulator.model.animals) for simulator in simulators]
+
+
 def _sea_key(place: Place, conditions: Conditions) -> Hashable:
     return repr(place), None if conditions.barred is None else conditions.barred.wkb
 
 
 def _in_common_season(model: Model, colony: str, options: DepartureOptions) -> DepartureOptions:
-    """With the year that lays one colony's trips on the season of them all, whichever years they were tagged in."""
+    """Options that lay one colony's trips on the season of them all, whichever years they were tagged in.
+
+    Trips that repeat do so all through that season, or a colony would count for as long as its fieldwork lasted. Each
+    keeps its own only if the colonies' seasons lie far apart.
+    """
+    if options.repeat and not options.departure:
+        with suppress(HauloutError):
+            first, last = from_days(Departures.of(model, replace(options, shift_days=0)).season)
+            return replace(options, year=None, departure=first, until=last)
     left = np.array([trip.colony == colony and trip.departed for trip in model.trips])
     if options.departure or not left.any():
         return options

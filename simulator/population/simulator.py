@@ -23,12 +23,13 @@ from haulout.simulator.engine import arrays
 from haulout.simulator.engine.arrays import Movement, Seals, StudyArea, Tallies
 from haulout.simulator.engine.draws import uniform
 from haulout.simulator.engine.step import advance
+from haulout.simulator.population.borrowing import Borrowed
 from haulout.simulator.population.departures import Departures, Draw, Starts, choose
 from haulout.simulator.population.itineraries import Itineraries
 from haulout.simulator.population.legs import Plans, send_home
 from haulout.simulator.population.movement_tables import movement_tables, term_names, trip_covariates
 from haulout.simulator.population.study_area import Pressure, StudyAreas, at_colony
-from haulout.simulator.population.untagged import Borrowed, Habits, Untagged
+from haulout.simulator.population.untagged import Habits, Untagged
 from haulout.support.times import MONTHS
 
 LIMIT_IN_TRIPS = 5  # The default time limit, in lengths of the longest fitted trip.

@@ -7,75 +7,18 @@ import numpy as np
 from scipy import special
 
 from haulout.inference.model.fitted import Model
-from haulout.inference.model.grounds.ranges import Ranges
-from haulout.inference.model.grounds.transfer import Crowding, Transfer, Waters, habitat_points
-from haulout.inference.model.trips import trip_weights
+from haulout.inference.model.grounds.transfer import Crowding, Transfer, Waters
 from haulout.landscapes.sphere import course, distance_km
 from haulout.simulator.engine.arrays import HOMEWARD
 from haulout.simulator.engine.draws import uniform
+from haulout.simulator.population.borrowing import Borrowed
 from haulout.simulator.population.departures import Draw, Starts
-from haulout.simulator.population.legs import Plans, TaggedLegs
+from haulout.simulator.population.legs import Plans
 
 POSITIONS = 16  # along the rings, among which each trip chooses
 TRIP_SPREAD = 0.1  # of the logarithm of a trip's stretch, which smooths the tagged trips' distances
 MOST_STRETCH = 4  # or least, as its inverse
 USUAL_CONCENTRATION = 4.0  # A colony may keep this closely to one direction, whatever the tagged ones did.
-
-
-def colony_ranges(model: Model) -> Ranges:
-    """Each animal counts equally within its colony."""
-    log_km = np.log([max(trip.range_km, trip.reach_km) for trip in model.trips])
-    weights = trip_weights(model.trips, model.counts)
-    colonies = _colony_numbers(model)
-    animals = np.bincount(colonies, weights)
-    counted = animals > 0
-    log_sizes = np.log([colony.size or np.nan for colony in model.tagged])
-    return Ranges(
-        np.bincount(colonies, weights * log_km)[counted] / animals[counted], animals[counted], log_sizes[counted]
-    )
-
-
-@dataclass(frozen=True, eq=False)
-class Borrowed:
-    """A model's trips by sea, which all its untagged colonies share. Places have a trip's farthest at an angle of 0.
-
-    Attributes
-    ----------
-    log_stretches
-        What takes each trip to the range of the usual colony.
-    size_power, spread
-        The power of size by which range grows, and the standard deviation of its logarithm that is left among colonies.
-    days, points
-        By (trip, point), when and where its habitat is read. Without grounds, that is at its reach.
-    legs, places
-        By leg. None without grounds.
-    """
-
-    log_stretches: np.ndarray
-    size_power: float
-    spread: float
-    ranges_km: np.ndarray
-    reaches_km: np.ndarray
-    days: np.ndarray
-    points: np.ndarray
-    legs: TaggedLegs | None = None
-    places: np.ndarray | None = None
-
-    @classmethod
-    def of(cls, model: Model, size_power: float) -> "Borrowed":
-        ranges = colony_ranges(model)
-        colonies = _colony_numbers(model)
-        offsets = np.zeros(len(model.tagged))
-        offsets[np.unique(colonies[trip_weights(model.trips, model.counts) > 0])] = ranges.log_offsets
-        scale = offsets[colonies], size_power, ranges.spread(size_power)
-        reaches_km = np.array([trip.reach_km for trip in model.trips])
-        if model.grounds is None:
-            return cls(*scale, reaches_km, reaches_km, np.zeros((len(reaches_km), 1)), reaches_km[:, None] + 0j)
-        trips = model.grounds.itineraries
-        places = np.concatenate([trip.by_sea[1:] for trip in trips])
-        ranges_km = np.array([trip.sea_range_km for trip in trips])
-        habitat = habitat_points(trips, model.travel_km_per_day)
-        return cls(*scale, ranges_km, reaches_km, *habitat, TaggedLegs.of(model, trips), places)
 
 
 class Habits(NamedTuple):
@@ -124,12 +67,12 @@ class Untagged:
         along = self._along(_transfer(model), starts, stretches)
         reaches_km = borrowed.reaches_km[starts.tagged] * stretches
         bearings = np.angle(rings.places(ranges_km, along, reaches_km + 0j))
-        if borrowed.legs is None or borrowed.places is None:
+        if borrowed.grounds is None:
             return Plans.without_grounds(ocean, reaches_km, bearings)
 
-        rows, firsts, counts = borrowed.legs.rows(starts.tagged)
-        by_sea = borrowed.places[rows] * stretches.repeat(counts)
-        legs = borrowed.legs.legs[rows]
+        rows, firsts, counts = borrowed.grounds.legs.rows(starts.tagged)
+        by_sea = borrowed.grounds.places[rows] * stretches.repeat(counts)
+        legs = borrowed.grounds.legs.legs[rows]
         lon, lat = rings.positions_at_sea(ranges_km.repeat(counts), along.repeat(counts), by_sea)
         homeward = legs["ending"] == HOMEWARD
         lon[homeward], lat[homeward] = ocean.colony
@@ -151,7 +94,7 @@ class Untagged:
         else:
             # A stretched trip takes longer, so it is made rarer. The spread then holds for time at sea.
             variance = borrowed.spread**2 + TRIP_SPREAD**2
-            travelling = 1 - borrowed.legs.staying[trips] if borrowed.legs else 0
+            travelling = 1 - borrowed.grounds.legs.staying[trips] if borrowed.grounds else 0
             logs = usual + np.sqrt(variance) * normal - variance * travelling
         # A trip that would pass the last ring is reflected, so that none gather there.
         most = np.log(self.waters.rings.reach_km / borrowed.ranges_km[trips])
@@ -175,19 +118,20 @@ class Untagged:
     def _chances(self, transfer: Transfer, starts: Starts, stretches: np.ndarray, along: np.ndarray) -> np.ndarray:
         """By (trip, position)."""
         habits = self.habits
+        grounds = self.borrowed.grounds
         scores = np.zeros(along.shape)
         trust = float(habits.follows_habitat) if habits else transfer.trust
         if habits:
             scores += habits.concentration * np.cos(2 * np.pi * (along - habits.favourite))
-        if not (self.crowding or (trust and transfer.responses)):
+        if grounds is None or not (self.crowding or (trust and transfer.responses)):
             return special.softmax(scores, axis=1)
-        points = self.borrowed.points[starts.tagged] * stretches[:, None]
+        points = grounds.points[starts.tagged] * stretches[:, None]
         lon, lat = self.waters.positions(self.borrowed.ranges_km[starts.tagged] * stretches, along, points)
         if self.crowding:
             scores -= self.segregation * self.crowding.read(lon, lat)
         if not transfer.responses:
             return special.softmax(scores, axis=1)
-        days = starts.days[:, None] + self.borrowed.days[starts.tagged]
+        days = starts.days[:, None] + grounds.days[starts.tagged]
         features = transfer.features({layer: self.waters.read(layer, lon, lat, days) for layer in transfer.responses})
         by_habitat = special.softmax(scores + features @ transfer.slopes, axis=1)
         return trust * by_habitat + (1 - trust) * special.softmax(scores, axis=1)
@@ -195,8 +139,3 @@ class Untagged:
 
 def _transfer(model: Model) -> Transfer:
     return model.grounds.transfer if model.grounds else Transfer()
-
-
-def _colony_numbers(model: Model) -> np.ndarray:
-    numbers = {colony.name: number for number, colony in enumerate(model.tagged)}
-    return np.array([numbers[trip.colony] for trip in model.trips])

@@ -11,6 +11,7 @@ from haulout.errors import HauloutError
 from haulout.inference.model.fitted import Model
 from haulout.simulator.engine.arrays import ASHORE, END_OF_EVIDENCE, OUTCOMES, RETURNED
 from haulout.simulator.population.running import check_size, run_seals
+from haulout.simulator.population.settling import colony_weights
 from haulout.simulator.population.simulator import Simulator
 from haulout.simulator.results import findings, tables
 from haulout.simulator.results.areas import AREA_SHARES, FEWEST_TRIPS, utilisation_areas
@@ -262,18 +263,6 @@ class Simulation(Result):
 
     def _share_of_steps(self, count: str) -> float:
         return float(self._of_trips(count).sum() / max(self._steps, 1))
-
-
-def colony_weights(simulators: list[Simulator]) -> list[float]:
-    """Their sizes. Without sizes, their tagged animals or, if some have none, 1 for each."""
-    sizes = [simulator.colony.size for simulator in simulators if simulator.colony.size]
-    if len(sizes) == len(simulators):
-        return sizes
-    if sizes:
-        raise HauloutError("Give every colony a size, or none: with several colonies, sizes weight the results.")
-    if any(simulator.untagged for simulator in simulators):
-        return [1] * len(simulators)
-    return [len(simulator.model.animals) for simulator in simulators]
 
 
 def _shared(total: int, weights: list[float]) -> np.ndarray:

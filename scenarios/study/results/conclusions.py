@@ -47,10 +47,11 @@ class Conclusions:
     def standing(self) -> list[Finding]:
         """The leading zone and its season, and what they rest on."""
         found = self._leader() + self._misfit() + self._colonies()
-        departures = self.plan.scenarios[self.scenario].first_simulator.departures
-        if departures.repeat:
-            found.append(findings.TripsRepeat(*from_days(departures.season).date))
-        return found
+        simulators = self.plan.scenarios[self.scenario].simulators.values()
+        seasons = {tuple(from_days(one.departures.season).date) if one.departures.repeat else () for one in simulators}
+        if len(seasons) > 1:
+            return [*found, findings.SeasonsDiffer()]
+        return found + [findings.TripsRepeat(*season) for season in seasons if season]
 
     def _exposure(self) -> list[Finding]:
         if self.plan.scenarios[self.scenario].stated.closure:

@@ -205,6 +205,15 @@ class TripsRepeat(Finding):
 
 
 @dataclass(frozen=True)
+class SeasonsDiffer(Caution):
+    def __str__(self) -> str:
+        return (
+            "Each group, or colony, makes trips only in the season in which it was tagged, and counts for as long as "
+            "that lasts. If they really share a season, state departures.repeat, date and until."
+        )
+
+
+@dataclass(frozen=True)
 class Apportioned(Finding):
     """The colonies with the largest shares of a zone's animals."""
 

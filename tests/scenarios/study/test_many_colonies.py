@@ -162,3 +162,17 @@ def test_a_study_that_lists_no_colonies_takes_the_models(model):
 def test_refusals(colonies, message):
     with pytest.raises(HauloutError, match=message):
         run(colonies=colonies)
+
+
+@pytest.mark.parametrize(("days_later", "seasons"), [(8, 1), (120, 2)])
+def test_repeated_trips_share_one_season_unless_the_colonies_lie_far_apart_in_time(days_later, seasons):
+    tracks = pd.concat(
+        [breeding_season(5, trips=4), breeding_season(5, 1, TAGGED["east"]).assign(id=lambda t: "e" + t["id"])]
+    )
+    tracks.loc[tracks["id"].str.startswith("e"), "time"] += pd.Timedelta(days=days_later)
+    results = run("west", "east", tracks=tracks, departures={"repeat": True}, replicates=2)
+    assert len({one.departures.season for one in results.plan.simulators}) == seasons
+    if seasons == 1:
+        assert yearly(results, "estimate")["east"]["all"] == pytest.approx(0.75, abs=0.03)
+    else:
+        assert "only in the season in which it was tagged" in repr(results)
