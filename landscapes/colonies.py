@@ -56,8 +56,12 @@ def parse_colonies(typed: object) -> list[Colony]:
     return colonies
 
 
+def check_colony_count(count: int) -> None:
+    check_count("colonies", count, "Merge near neighbours, or split the study.", least=0)
+
+
 def check_colonies(colonies: list[Colony]) -> None:
-    check_count("colonies", len(colonies), "Merge near neighbours, or split the study.", least=0)
+    check_colony_count(len(colonies))
     for name, count in Counter(colony.name for colony in colonies).items():
         if count > 1:
             raise HauloutError(f"{count} colonies are named '{name}'. Give each a name of its own.")

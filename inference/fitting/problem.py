@@ -21,7 +21,7 @@ from haulout.inference.model.spec import PARTIAL_SUM, Spec
 from haulout.inference.model.term import BUILT_IN, COAST, NEAR_COAST, Term
 from haulout.inference.model.trips import Trip
 from haulout.inference.preparation.preparing import Prepared
-from haulout.inference.preparation.steps import lands_elsewhere, steps_of
+from haulout.inference.preparation.steps import steps_of
 from haulout.inference.reading.step_tables import read_steps
 from haulout.landscapes.colonies import Colony
 from haulout.landscapes.ocean.ocean import Ocean
@@ -200,7 +200,6 @@ def _known(spec: Spec, tracks: pd.DataFrame, steps: pd.DataFrame) -> pd.Series |
 
 def _trips(prepared: Prepared, columns: list[str]) -> list[Trip]:
     table = prepared.trips.rename(columns={"animal_id": "animal"})
-    table["complete"] &= ~lands_elsewhere(table)
     table = table.round(dict.fromkeys(["bearing", "reach_km", "duration_days", "range_km"], 4))
     table = table[[name for name in Trip.model_fields if name != "traits"]]
     records = table.astype(object).where(table.notna(), None).to_dict("records")

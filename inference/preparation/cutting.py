@@ -112,8 +112,8 @@ def cut_trips(
     choices.append(how_cut)
     rests = find_rests(deployed, at_sea, rules.radius_km) if isinstance(how_cut, TripsCut) else []
     names, haul_outs = name_haul_outs(rests, rules.radius_km)
-    tracks = split_at_rests(tracks, rests, names)
-    if "ends_at" in tracks:
+    tracks = split_at_rests(tracks, rests, names, rules.radius_km, step_days)
+    if "ends_at" in tracks and tracks["ends_at"].notna().any():
         choices.append(HaulOutsFound({name: haul_outs[name] for name in tracks["ends_at"].dropna().unique()}))
     if cleaned.needs_filter(step_days):
         km_per_hour = cleaned.speed_limit_km_per_day / 24
@@ -123,9 +123,8 @@ def cut_trips(
 
 def _proposed(fixes: pd.DataFrame) -> tuple[list[Colony], Finding]:
     found = propose_colonies(fixes)
-    for colony, own in found.items():
-        refuse_bench(own, colony.position)
-    first, *others = found
+    first, *others = sorted(found, key=lambda colony: -found[colony]["animal_id"].nunique())
+    refuse_bench(found[first], first.position)  # The others were proposed only because their animals live there.
     positions = {colony.name: colony.position for colony in found}
     return list(found), ColoniesProposed(positions) if others else ColonyProposed(*first.position)
 

@@ -148,6 +148,7 @@ def prepare_fixes(
     cut = None
     if stored.is_stored(fixes):
         colonies = colonies or stored.stored_colonies(fixes)
+        stored.leave_out_other_colonies(fixes, colonies)
         if not (radius_km or shortest_days):
             radius_km = stored.stored_radius_km(fixes)
             cut = as_stored(fixes, colonies, radius_km, step_days)

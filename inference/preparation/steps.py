@@ -41,6 +41,7 @@ def steps_of(tracks: pd.DataFrame, trips: pd.DataFrame, step_days: float) -> pd.
     # A trip first seen far out has been away for at least the time that the journey takes.
     journey_step_km = max(steps["step_km"].quantile(JOURNEY_QUANTILE), LEAST_JOURNEY_STEP_KM)
     unseen_days = (trip["first_km"] / journey_step_km * step_days).mask(trip["departed"], 0)
+    lands_elsewhere = (trip["ends_at"] != trip["colony"]).fillna(False).astype(bool)
     return steps.assign(
         animal_id=tracks["animal_id"],
         colony=trip["colony"],
@@ -51,11 +52,6 @@ def steps_of(tracks: pd.DataFrame, trips: pd.DataFrame, step_days: float) -> pd.
         bearing=np.radians(trip["bearing"]),
         reach_km=trip["reach_km"],
         departed=trip["departed"],
-        returned=trip["returned"] & ~lands_elsewhere(trip),
-        lands_elsewhere=lands_elsewhere(trip),
+        returned=trip["returned"] & ~lands_elsewhere,
+        lands_elsewhere=lands_elsewhere,
     )
-
-
-def lands_elsewhere(trips: pd.DataFrame) -> pd.Series:
-    """Which trips end ashore, but not at the colony that they left."""
-    return (trips["ends_at"] != trips["colony"]).fillna(False).astype(bool)

@@ -5,7 +5,8 @@ import pandas as pd
 from haulout.inference.reading import reasons
 from haulout.inference.reading.columns import extra_columns
 from haulout.inference.reading.values.cells import labels
-from haulout.landscapes.colonies import Colony, default_names
+from haulout.landscapes.colonies import Colony, default_names, positions_of
+from haulout.landscapes.sphere import nearest_km, unit_vectors
 
 TRACK_COLUMNS = ["animal_id", "trip_id", "time", "lon", "lat"]
 RADIUS_COLUMN = "ashore_radius_km"
@@ -44,12 +45,24 @@ def is_stored(fixes: pd.DataFrame) -> bool:
 
 def stored_colonies(fixes: pd.DataFrame) -> list[Colony]:
     """The colonies for which the tracks were prepared."""
-    rows = fixes[_on_tracks(fixes)].reindex(columns=[*COLONY_COLUMNS, "colony"]).drop_duplicates()
-    places = rows[COLONY_COLUMNS].drop_duplicates().dropna()
+    rows = fixes[_on_tracks(fixes)].reindex(columns=[*COLONY_COLUMNS, "colony"])
+    rows = rows.dropna(subset=COLONY_COLUMNS).drop_duplicates()
+    places = rows[COLONY_COLUMNS].drop_duplicates()
     names = labels(rows["colony"]).dropna()
     is_named = len(rows) == len(places) == names.nunique()
     named = zip(names if is_named else default_names(len(places)), places.to_numpy(float).tolist(), strict=True)
     return [Colony.at(name, position) for name, position in named]
+
+
+def leave_out_other_colonies(fixes: pd.DataFrame, colonies: list[Colony]) -> None:
+    """If some of the tracks were prepared for colonies that are given, those of any others do not belong."""
+    rows = fixes.reindex(columns=COLONY_COLUMNS).dropna()
+    if len(rows.drop_duplicates()) > 1:
+        km = nearest_km(unit_vectors(*positions_of(colonies)), unit_vectors(*rows.to_numpy(float).T))
+        is_other = pd.Series(km > stored_radius_km(fixes), rows.index)
+        if not is_other.all():
+            reasons.leave_out(fixes, is_other, reasons.OTHER_COLONY)
+            fixes.loc[is_other.index[is_other], COLONY_COLUMNS] = float("nan")
 
 
 def stored_radius_km(fixes: pd.DataFrame) -> float:

@@ -2,14 +2,15 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from haulout.errors import HauloutError, check_count, within
+from haulout.errors import HauloutError, within
 from haulout.inference.reading.columns import match_columns, plain
 from haulout.inference.reading.files.tables import read_table
 from haulout.inference.reading.values.cells import labels, numbers, refuse
 from haulout.inference.reading.values.positions import WGS84, degrees, has_points, points_to_columns
-from haulout.landscapes.colonies import Colony, check_colonies, parse_colonies, parse_position
+from haulout.landscapes.colonies import Colony, check_colonies, check_colony_count, parse_colonies, parse_position
 from haulout.options.groups import ColonyOptions
 
 # `plain` headings, the likeliest first. Pairs and nests are not among the sizes, since they do not count animals.
@@ -36,7 +37,7 @@ def read_colonies(source: object) -> list[tuple[Colony, str]]:
     """Each colony with its group, which is empty if the table has none."""
     label = str(source) if isinstance(source, str | Path) else "The table of colonies"
     table = read_table(source)
-    check_count("colonies", len(table), "Merge near neighbours, or split the study.")
+    check_colony_count(len(table))
     if has_points(table):
         table, _ = points_to_columns(table.to_crs(WGS84) if table.crs else table, None, label)
     columns = _columns(table, label)
@@ -82,5 +83,9 @@ def _sizes(column: pd.Series, names: pd.Series, label: str) -> pd.Series:
         has_thousands = column.str.fullmatch(_THOUSANDS).fillna(False)
         column = column.mask(has_thousands, column.str.replace(r"\D", "", regex=True))
     sizes = numbers(column)
-    refuse(names[~(sizes >= 0)], label, "has no size that is a number of animals. Give every colony one, or none")
+    refuse(
+        names[~sizes.between(0, np.inf, inclusive="left")],
+        label,
+        "has no size that is a number of animals. Give every colony one, or none",
+    )
     return sizes

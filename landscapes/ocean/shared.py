@@ -52,7 +52,10 @@ class SharedSea:
         roots = channels.roots(*positions_of(colonies))
         lon, lat = _landings(channels, roots, fine, colonies)
         most_km = min(INLAND_REACHES * coast_reach_km + home_radius_km, MOST_INLAND_KM)
-        for colony, km in zip(colonies, distance_km(*positions_of(colonies), lon, lat), strict=True):
+        inland_km = np.where(
+            fine.look_up(masks.blocked, lon, lat), np.inf, distance_km(*positions_of(colonies), lon, lat)
+        )
+        for colony, km in zip(colonies, inland_km, strict=True):
             if km > most_km + SPARE_CELLS * grid.cell_radius_km.max():
                 raise far_from_water(f"'{colony.name}' at {colony.lon:g},{colony.lat:g}")
         landings = list(zip(wrap(lon).tolist(), lat.tolist(), strict=True))

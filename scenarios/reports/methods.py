@@ -208,7 +208,7 @@ def validating(validation: Validation) -> str:
 
 def validating_colonies(validation: ColonyValidation) -> str:
     how = "Each colony was left out in turn, and simulated as an untagged one from a fit to the others."
-    if validation.is_stored:
+    if validation.stored:
         how = "The stored model was simulated as it stands at each colony of these tracks."
     return (
         f"{how} The score is the mean over colonies, of the mean over their animals, of the mean log of {1 - FLOOR} "

@@ -18,10 +18,10 @@ from haulout.options.groups import DepartureOptions, UntaggedOptions
 from haulout.scenarios.study.models import Models, StudyModel
 from haulout.scenarios.study.plan import OCEAN, Plan, ScenarioPlan
 from haulout.scenarios.study.pressures import with_parts
+from haulout.scenarios.study.seasons import common_start, year_in_season
 from haulout.scenarios.study.sources import Source, colony_sources, identity
 from haulout.scenarios.study.study_file import BASELINE, NO_GROUP, Scenario, Study
 from haulout.simulator.population.building import check_pairs, roomy_settler
-from haulout.simulator.population.departures import one_season
 from haulout.simulator.population.running import check_size
 from haulout.simulator.population.settling import Conditions, Population, Settler, colony_weights
 from haulout.simulator.population.study_area import Pressure
@@ -79,12 +79,12 @@ class _Shapes:
 
 @dataclass(frozen=True)
 class _Builder:
-    """Builds scenarios on one grid. If any has several models, all are laid on one `year`."""
+    """Builds scenarios on one grid. If any has several models, all are laid on the season that starts on one day."""
 
     study: Study
     zones: Zones
     settler: Settler
-    year: int | None
+    season_start: float | None
 
     @classmethod
     def around(cls, study: Study, populations: dict[str, Populations], zones: Zones, threads: int | None) -> "_Builder":
@@ -92,10 +92,10 @@ class _Builder:
         baseline = populations[BASELINE]
         widest = max(baseline.values(), key=lambda population: population.model.site.range_km)
         has_several = any(len(scenario) > 1 for scenario in populations.values())
-        year = one_season(next(iter(baseline.values())).model)[1] if has_several else None
-        conditions = Conditions(_departures(study.scenarios[BASELINE], widest, year))
+        start = common_start([one.model for one in baseline.values()]) if has_several else None
+        conditions = Conditions(_departures(study.scenarios[BASELINE], widest, start))
         everyone = [population for scenario in populations.values() for population in scenario.values()]
-        return cls(study, zones, roomy_settler(everyone, widest, conditions, study, threads)[0], year)
+        return cls(study, zones, roomy_settler(everyone, widest, conditions, study, threads)[0], start)
 
     def scenario(self, name: str, populations: Populations, shapes: _Shapes) -> ScenarioPlan:
         scenario = self.study.scenarios[name]
@@ -103,7 +103,7 @@ class _Builder:
         simulators = {}
         models = {}
         for number, population in populations.items():
-            departures = _departures(scenario, population, self.year)
+            departures = _departures(scenario, population, self.season_start)
             conditions = Conditions(departures, zones, self._pressure(scenario), shapes.barred)
             for simulator in self.settler.settle(population, conditions):
                 simulators[simulator.colony.name] = simulator
@@ -204,11 +204,13 @@ def _resampled_runs(study: Study, models: list[StudyModel]) -> int:
     return study.replicates
 
 
-def _departures(scenario: Scenario, population: Population, year: int | None) -> DepartureOptions:
+def _departures(scenario: Scenario, population: Population, start: float | None) -> DepartureOptions:
     """Counting animals takes all their trips, so trips repeat by default if there are sizes and the tagged ones did."""
     options = scenario.departures
     sized = any(colony.size for colony in population.colonies)
     most_repeated = population.model.observed.groupby("animal")["ashore_days"].count().median() >= 1
     if options.repeat is None and sized and most_repeated:
         options = replace(options, repeat=True)
-    return options if options.year or options.departure else replace(options, year=year)
+    if start is None or options.departure:
+        return options
+    return replace(options, year=year_in_season(population.model, start, options.year))

@@ -12,7 +12,7 @@ from pydantic import Field, field_validator
 from haulout.errors import HauloutError, check_count, within
 from haulout.inference.model.fitted import Model
 from haulout.inference.reading.colony_files import read_colonies
-from haulout.landscapes.colonies import Colony, parse_position
+from haulout.landscapes.colonies import Colony, check_colony_count, parse_position
 from haulout.landscapes.ocean.land import is_raster
 from haulout.landscapes.rasters.layers import Layer
 from haulout.options.declaring import About
@@ -207,7 +207,7 @@ def _colonies(source: object, folder: Path) -> object:
     if not isinstance(source, dict):
         rows = read_colonies(_absolute(source, folder))
         return {colony.name: colony.model_dump(exclude={"name"}) | {"group": group} for colony, group in rows}
-    check_count("colonies", len(source), "Merge near neighbours, or split the study.", least=0)
+    check_colony_count(len(source))
     return {
         name: table | {key: _absolute(table[key], folder) for key in PATH_KEYS if key in table}
         if isinstance(table, dict)

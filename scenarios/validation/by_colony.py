@@ -98,7 +98,7 @@ def leave_colonies_out(prepared: Prepared, options: ValidateOptions) -> ColonyVa
     predicted = in_threads(without, prepared.tagged, options.threads, "Leaving colonies out")
     distances = [one.distances for one in predicted]
     others = [Distances.pooled(distances[:number] + distances[number + 1 :]) for number in range(len(predicted))]
-    return _validation(prepared, predicted, others, is_stored=False)
+    return _validation(prepared, predicted, others, stored=None)
 
 
 def score_stored(model: Model, prepared: Prepared, options: ValidateOptions) -> ColonyValidation:
@@ -110,7 +110,7 @@ def score_stored(model: Model, prepared: Prepared, options: ValidateOptions) -> 
         )
         for colony in prepared.tagged
     ]
-    return _validation(prepared, predicted, [_stored_distances(model, options)] * len(predicted), is_stored=True)
+    return _validation(prepared, predicted, [_stored_distances(model, options)] * len(predicted), stored=model)
 
 
 def _stored_distances(model: Model, options: ValidateOptions) -> Distances:
@@ -134,7 +134,7 @@ def _stored_distances(model: Model, options: ValidateOptions) -> Distances:
 
 
 def _validation(
-    prepared: Prepared, predicted: list[_Predicted], distances: list[Distances], *, is_stored: bool
+    prepared: Prepared, predicted: list[_Predicted], distances: list[Distances], stored: Model | None
 ) -> ColonyValidation:
     """The rival gets the setting that scores best on these very colonies, which favours it."""
     rivals = [
@@ -154,4 +154,4 @@ def _validation(
         shares = rival.shares(best)
         own.append(one.scores(shares[:, None].repeat(MONTHS, axis=1)).assign(map=RADIUS_MAP))
         maps[one.colony.name] = ColonyMaps(one.simulation, shares, one.fixes)
-    return ColonyValidation.of(pd.concat(own, ignore_index=True), prepared, maps, is_stored=is_stored)
+    return ColonyValidation.of(pd.concat(own, ignore_index=True), prepared, maps, stored)

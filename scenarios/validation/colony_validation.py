@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from haulout.inference.model.fitted import FEWEST_ANIMALS
+from haulout.inference.model.fitted import FEWEST_ANIMALS, Model
 from haulout.inference.preparation.preparing import Prepared
 from haulout.scenarios.validation.validation import FixesInside, Gain, Validation
 from haulout.simulator.results.maps import DENSITY_NAME, MapVariable, map_dataset
@@ -43,6 +43,17 @@ class GainInDoubt(Caution):
 
 
 @dataclass(frozen=True)
+class FittedToThese(Caution):
+    animals: int
+
+    def __str__(self) -> str:
+        return (
+            f"The model was fitted to {self.animals} of these very animals, so what follows flatters it. Score it on "
+            "other tracks, or validate without a stored model."
+        )
+
+
+@dataclass(frozen=True)
 class GainsByColony(Finding):
     gains: dict[str, float]
     untagged: list[str]
@@ -74,16 +85,17 @@ class ColonyMaps:
 class ColonyValidation(Validation):
     """Each colony counts equally, and gains are over the foraging-radius map.
 
-    Standard errors are over colonies or, if there is only one, over its animals.
+    Standard errors are over colonies or, if there is only one, over its animals. `stored` is the model, if it
+    was not refitted.
     """
 
     rival: ClassVar[str] = RADIUS_MAP
     by_colony: dict[str, ColonyMaps] = field(default_factory=dict)
-    is_stored: bool = False
+    stored: Model | None = None
 
     @classmethod
     def of(
-        cls, animals: pd.DataFrame, prepared: Prepared, by_colony: dict[str, ColonyMaps], *, is_stored: bool
+        cls, animals: pd.DataFrame, prepared: Prepared, by_colony: dict[str, ColonyMaps], stored: Model | None
     ) -> "ColonyValidation":
         """`animals` has the scores of the model, and then those of the rival for the same rows."""
         rival = animals[animals["map"] == RADIUS_MAP]
@@ -98,8 +110,8 @@ class ColonyValidation(Validation):
         scores = units.mean().join(errors)
         order = ["score", "se", "gain", "gain_se", "monthly_score", "monthly_se", "monthly_gain", "monthly_gain_se"]
         scores = scores[[*order, "inside_50", "inside_95"]].reset_index()
-        folds = 0 if is_stored else len(by_colony)
-        return cls(scores, animals, pd.DataFrame(), prepared, folds, by_colony=by_colony, is_stored=is_stored)
+        folds = 0 if stored else len(by_colony)
+        return cls(scores, animals, pd.DataFrame(), prepared, folds, by_colony=by_colony, stored=stored)
 
     @property
     def colonies(self) -> pd.DataFrame:
@@ -109,11 +121,26 @@ class ColonyValidation(Validation):
 
     @property
     def _against_rivals(self) -> list[Finding]:
+        return self._seen_before + self._gain
+
+    @property
+    def _seen_before(self) -> list[Finding]:
+        """An animal was fitted if the model has a trip of that name which began within a step of one of its trips."""
+        model = self.stored
+        if model is None:
+            return []
+        pairs = self.prepared.trips.merge(model.observed, left_on="animal_id", right_on="animal")
+        apart_days = (pairs["start_x"] - pairs["start_y"]).abs() / pd.Timedelta(days=1)
+        seen = pairs["animal"][apart_days <= model.step + self.prepared.step_days].nunique()
+        return [FittedToThese(seen)] if seen else []
+
+    @property
+    def _gain(self) -> list[Finding]:
         gains = _units(self.animals).loc[self.scores["map"][0], "gain"]
         if len(self.by_colony) == 1 and len(gains) < FEWEST_ANIMALS:
             return [GainInDoubt(gains.mean(), len(gains))]
         margin = special.stdtrit(len(gains) - 1, 0.975) * gains.sem()
-        return [GainOverRadius(gains.mean(), gains.mean() - margin, gains.mean() + margin, self.is_stored)]
+        return [GainOverRadius(gains.mean(), gains.mean() - margin, gains.mean() + margin, bool(self.stored))]
 
     @property
     def headline(self) -> list[Finding]:

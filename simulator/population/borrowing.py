@@ -65,7 +65,7 @@ class Borrowed:
         borrowed = cls(offsets[colonies], size_power, ranges.spread(size_power), reaches_km, ranges_km=reaches_km)
         if model.grounds is None:
             return borrowed
-        trips = model.grounds.itineraries
+        trips = [trip.made_round(model.travel_km_per_day, str(model.spec.end)) for trip in model.grounds.itineraries]
         days, points = habitat_points(trips, model.travel_km_per_day)
         places = np.concatenate([trip.by_sea[1:] for trip in trips])
         return replace(

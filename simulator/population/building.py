@@ -91,8 +91,8 @@ def map_grid(populations: list[Population], options: MapOptions, widening: float
     cell_km = options.cell_km or _usual_cell_km(positions, extent_km, longest_km / shortest_km, reached_km2)
     if options.cell_km is None and cell_km > shortest_km / FEWEST_CELLS_IN_RANGE:
         raise HauloutError(
-            f"The colonies are too many or too far apart for one map of trips that reach {shortest_km:g} km. Take them "
-            "a region at a time, or state the size of a cell."
+            f"The colonies are too many, too far apart or too unlike in range for one map of trips that reach only "
+            f"{shortest_km:g} km. Take them a region or a model at a time, or state the size of a cell."
         )
     check_count("map cells within reach of untagged colonies", reached_km2 / cell_km**2, "Use larger cells.", least=0)
     return Grid.around(positions, extent_km, cell_km)

@@ -121,6 +121,8 @@ class Itineraries:
         tagged, bounds = self._tagged.legs, self._tagged.bounds
         ocean = self.candidates.surroundings.ocean
         places = self._places * self.candidates.factors.T.repeat(np.diff(bounds), axis=1)
+        landings = bounds[1:][[trip.lands for trip in self.candidates.itineraries]] - 1
+        places[:, landings] = self._places[landings]  # Another colony stays where it is, whatever the blur.
         lon, lat = ocean.at_sea(*as_positions(ocean.colony, places))
         homeward = np.flatnonzero(tagged["ending"] == HOMEWARD)
         lon[:, homeward], lat[:, homeward] = self._landing_towards(places[:, homeward - 1])

@@ -106,7 +106,8 @@ def matched(model: Model, colonies: list[Colony]) -> dict[str, str]:
     near = zip(*np.nonzero(apart_km <= model.site.coast_reach_km), strict=True)
     for own, given in sorted(near, key=lambda pair: (not is_namesake[pair], apart_km[pair])):
         if colonies[given].name not in names and model.tagged[own].name not in names.values():
-            names[colonies[given].name] = model.tagged[own].name
+            at_that_place = [colony.name for colony in colonies if colony.position == colonies[given].position]
+            names |= dict.fromkeys(at_that_place, model.tagged[own].name)
     return names
 
 

@@ -15,12 +15,14 @@ class TripsMade(Finding):
     seals: int
     trips: int
     returned: int
+    landed_elsewhere: int
 
     def __str__(self) -> str:
         share = math.floor(1e4 * self.returned / self.trips) / 1e4  # Rounded down, so that 100% means all.
+        elsewhere = f" and {self.landed_elsewhere / self.trips:.2%} landed at another colony"
         return (
             f"{counted(self.seals, 'simulated seal')} made {counted(self.trips, 'trip')}, of which "
-            f"{share:.2%} returned."
+            f"{share:.2%} returned{elsewhere if self.landed_elsewhere else ''}."
         )
 
 

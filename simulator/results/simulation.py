@@ -217,7 +217,8 @@ class Simulation(Result):
 
     @property
     def headline(self) -> list[Finding]:
-        found: list[Finding] = [findings.TripsMade(self.seals, len(self._returned), int(self._returned.sum()))]
+        returned, elsewhere = (self._outcomes[OUTCOMES[outcome]] for outcome in ASHORE)
+        found: list[Finding] = [findings.TripsMade(self.seals, len(self._returned), returned, elsewhere)]
         if len(self.simulator.zones) and not any(len(run.visits["zone"]) for run in self.runs):
             found.append(Note("No seal reaches any zone."))
         return found + self.colony_cautions + self.likeness + self.irregularities

@@ -6,7 +6,7 @@ import numpy as np
 
 from haulout.inference.model.fitted import Model
 from haulout.inference.model.trips import trip_weights
-from haulout.simulator.engine.arrays import RETURNED
+from haulout.simulator.engine.arrays import ASHORE
 from haulout.simulator.results.visits import ColonyRun
 
 
@@ -45,13 +45,13 @@ def pooled(samples: list[dict[str, Sample]]) -> dict[str, Sample]:
 
 
 def simulated_trips(run: ColonyRun) -> dict[str, Sample]:
-    """The trips that returned. Those that take after one tagged trip share the weight that it has among the observed.
+    """The trips that came ashore. Those that take after one tagged trip share its weight among the observed.
 
     Long trips are the likeliest to lose their tags. So, with grounds, those that finish such a trip are left out too.
     """
     model = run.simulator.model
     trips = run.records.trips
-    kept = trips["outcome"] == RETURNED
+    kept = np.isin(trips["outcome"], ASHORE)
     if model.grounds:
         kept &= model.observed["complete"].to_numpy()[trips["tagged"]]
     tagged = trips["tagged"][kept]

@@ -82,6 +82,13 @@ class Itinerary(Settings):
     def sea_range_km(self) -> float:
         return max(ground.km * ground.detour for ground in self.grounds)
 
+    def made_round(self, km_per_day: float, state: str) -> "Itinerary":
+        """If it lands at another colony, with a last leg that comes straight home from there in some state."""
+        if not self.lands:
+            return self
+        home = Ground(km=0, bearing=0, days=self.grounds[-1].km / km_per_day, state=state)
+        return Itinerary(grounds=[*self.grounds, home])
+
     def stay_days(self, km_per_day: float) -> np.ndarray:
         """For each ground, the time that is left once the way there has been covered at this speed."""
         return np.maximum(np.diff(self.days) - np.abs(np.diff(self.places)) / km_per_day, 0)

@@ -22,6 +22,7 @@ SURE_DAYS = 12 / 24  # or anywhere.
 FEWEST_FIXES = 3
 STILL_KM = 0.15  # An animal ashore, and its precise fixes, wander this far.
 LONGEST_SILENCE_DAYS = 0.5  # A longer one could hide a trip.
+HAUL_OUT = "haul-out "  # and a number make the name of one
 
 
 class Rest(NamedTuple):
@@ -70,35 +71,43 @@ def name_haul_outs(rests: list[Rest], radius_km: float) -> tuple[list[str], dict
     names = []
     for rest in rests:
         known = (name for name, position in places.items() if distance_km(*position, *rest.position) <= radius_km)
-        names.append(next(known, f"haul-out {len(places) + 1}"))
+        names.append(next(known, f"{HAUL_OUT}{len(places) + 1}"))
         places.setdefault(names[-1], rest.position)
     return names, places
 
 
-def split_at_rests(tracks: pd.DataFrame, rests: list[Rest], names: list[str]) -> pd.DataFrame:
+def split_at_rests(
+    tracks: pd.DataFrame, rests: list[Rest], names: list[str], radius_km: float, step_days: float
+) -> pd.DataFrame:
     """Trips cut at the rests, without the rows ashore. Each has its `journey_id`, and any haul-out it `ends_at`."""
-    day = np.where(tracks["lon"].notna(), days_since_1970(tracks["time"]), np.inf)
+    day = days_since_1970(tracks["time"])
+    lon, lat = tracks[["lon", "lat"]].to_numpy().T
     animal_rows = tracks.groupby("animal_id", sort=False).indices
-    journey = tracks.groupby(["animal_id", "trip_id"], sort=False).ngroup().to_numpy()
     at_sea = np.ones(len(tracks), bool)
+    is_away = np.isfinite(lon)
     ends_at = pd.Series(pd.NA, tracks.index, "string")
     for rest, name in zip(rests, names, strict=True):
-        if rest.animal in animal_rows:
-            rows = animal_rows[rest.animal]
-            lands, leaves = (rows[np.abs(day[rows] - moment).argmin()] for moment in (rest.start, rest.end))
-            on_journey = np.flatnonzero((journey == journey[lands]) & np.isfinite(day))
-            sets_out = on_journey[0] < lands and at_sea[lands - 1] and pd.isna(ends_at.iloc[lands - 1])
-            if sets_out and lands < leaves < on_journey[-1]:
-                at_sea[lands + 1 : leaves] = False
-                ends_at.iloc[lands] = name
+        rows = np.asarray(animal_rows.get(rest.animal, []), int)
+        is_away[rows] &= distance_km(*rest.position, lon[rows], lat[rows]) > radius_km
+        ashore = rows[(rest.start - step_days / 2 < day[rows]) & (day[rows] <= rest.end + step_days / 2)]
+        if len(ashore) > 1:  # The first row ends one trip, and the last begins the next.
+            at_sea[ashore[1:-1]] = False
+            ends_at.iloc[ashore[0]] = name
     if ends_at.isna().all():
         return tracks
 
-    has_ended = ends_at.notna().groupby(journey)
-    number = has_ended.cumsum() - ends_at.notna() + 1
-    trip_id = tracks["trip_id"].mask(has_ended.transform("any"), tracks["trip_id"] + "-" + number.astype("string"))
-    ends_at = ends_at.groupby([journey, number]).transform("last")
-    return tracks.assign(trip_id=trip_id, journey_id=tracks["trip_id"], ends_at=ends_at)[at_sea].reset_index(drop=True)
+    tracks = tracks.assign(journey_id=tracks["trip_id"], ends_at=ends_at, is_away=is_away)[at_sea]
+    journey = tracks.groupby(["animal_id", "journey_id"], sort=False).ngroup()
+    trip = ((journey.diff() != 0) | tracks["ends_at"].notna().shift(fill_value=False)).cumsum()
+    tracks["ends_at"] = tracks["ends_at"].groupby(trip).transform("last")
+    # What is left at either end of a journey may never leave the haul-out.
+    is_trip = tracks.pop("is_away").groupby(trip).transform("any") & (trip.groupby(trip).transform("size") > 1)
+    number = trip[is_trip].groupby(journey).rank(method="dense").astype(int)
+    numbered = tracks["journey_id"] + "-" + number.astype("string")
+    trips = tracks[is_trip].assign(
+        trip_id=numbered.where(number.groupby(journey).transform("max") > 1, tracks["trip_id"])
+    )
+    return trips.reset_index(drop=True)
 
 
 def as_journeys(tracks: pd.DataFrame) -> pd.DataFrame:
@@ -106,9 +115,10 @@ def as_journeys(tracks: pd.DataFrame) -> pd.DataFrame:
     journey = tracks.groupby(["animal_id", "journey_id"], sort=False).ngroup()
     lands = (journey == journey.shift(-1)) & (tracks["trip_id"] != tracks["trip_id"].shift(-1)).fillna(False)
     rest_days = (tracks["time"].diff() / pd.Timedelta(days=1)).where(lands.shift(fill_value=False), 0)
+    ends_at = tracks["ends_at"].groupby(journey).transform("last", skipna=False)
     joined = tracks.assign(
         trip_id=tracks["journey_id"],
-        ends_at=tracks["ends_at"].groupby(journey).transform("last", skipna=False),
+        ends_at=ends_at.mask(ends_at.str.startswith(HAUL_OUT, na=False)),  # Its tag fell silent before it got home.
         rested_days=rest_days.groupby(journey).cumsum(),
     )
     return joined[~lands].drop(columns="journey_id").reset_index(drop=True)

@@ -109,3 +109,8 @@ def test_the_grey_seal_hauls_out_on_the_farne_islands_but_not_on_the_dogger_bank
 @pytest.mark.parametrize("name", ["adelie_day_first.csv", "macquarie_pups_argos.csv.gz", "kerguelen_seals.csv"])
 def test_late_starts_and_benches_make_no_further_colonies(shared, name):
     assert len(haulout.prepare(shared / "data/tracks" / name).colonies) == 1
+
+
+def test_prepared_tracks_of_two_colonies_can_be_taken_one_at_a_time(tmp_path):
+    haulout.prepare(several_colonies(**TWO), TWO, out=tmp_path)
+    assert set(haulout.prepare(tmp_path / "tracks.csv", COLONY).trips["animal_id"].str[:4]) == {"west"}

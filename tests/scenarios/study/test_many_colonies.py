@@ -176,3 +176,21 @@ def test_repeated_trips_share_one_season_unless_the_colonies_lie_far_apart_in_ti
         assert yearly(results, "estimate")["east"]["all"] == pytest.approx(0.75, abs=0.03)
     else:
         assert "only in the season in which it was tagged" in repr(results)
+
+
+def test_groups_are_laid_on_one_season_and_stay_there_when_one_is_removed():
+    def from_date(date):
+        return breeding_season(5).assign(time=lambda t: t["time"] - t["time"].min() + pd.Timestamp(date))
+
+    colonies = {
+        "eggs": colony("west", group="eggs", tracks=from_date("1997-11-10")),
+        "chicks": colony("west", group="chicks", tracks=from_date("2005-01-10")),
+    }
+    results = run(colonies=colonies, replicates=2, scenarios={"no eggs": {"colonies": {"eggs": {"size": 0}}}})
+    arrivals = results.groups.query("figure == 'arrival_date_median' and zone == 'all'")
+    assert arrivals["estimate_date"].dt.strftime("%Y-%m").tolist() == ["1997-11", "1998-01", "1998-01"]
+
+
+def test_two_groups_at_a_tagged_colony_are_both_tagged(model):
+    results = run(colonies={sex: colony("west", group=sex) for sex in ("female", "male")}, model=model)
+    assert yearly(results, "estimate").loc["far_west"].tolist() == pytest.approx([0.5, 0.5], abs=0.05)

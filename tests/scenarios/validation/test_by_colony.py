@@ -45,8 +45,10 @@ def test_a_stored_models_score_is_that_of_its_own_map(stored):
     assert "a colony of the model" in repr(validation)
 
 
-def test_a_stored_model_beats_the_radius_map_on_its_own_tracks_and_matches_it_elsewhere(stored):
-    assert haulout.validate(breeding_season(), model=stored, seals=3000).scores["gain"][0] > 0.1
+def test_a_stored_model_beats_the_radius_map_on_its_own_tracks_and_covers_another_colonys(stored):
+    own = haulout.validate(breeding_season(), model=stored, seals=3000)
+    assert own.scores["gain"][0] > 0.1
+    assert "fitted to 6 of these very animals" in own.verdict
     elsewhere = haulout.validate(breeding_season(colony=(30, -20), seed=2), model=stored, seals=3000)
     assert "predicted as untagged" in repr(elsewhere)
     assert elsewhere.scores["inside_95"][0] > 0.9

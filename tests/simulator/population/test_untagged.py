@@ -128,10 +128,14 @@ def test_nothing_observed_is_set_beside_an_untagged_colony():
 
 
 def test_a_trip_that_ended_at_another_colony_lands_there():
-    model = model_with_grounds(out_and_back(100, 0)[:2])
+    model = model_with_grounds([*out_and_back(100, 0)[:2], (60, 90, 3, "search")], blur=(20, 0.2))
     (trip,) = model.grounds.itineraries
     model = model.changed(grounds=model.grounds.changed(itineraries=[trip.changed(lands=True)]))
-    assert set(simulate(model, 20).trips["outcome"]) == {"landed elsewhere"}
+    simulation = simulate(model, 100)
+    assert "100.00% landed at another colony" in repr(simulation)
+    ends = simulation.tracks.groupby("animal_id").last()
+    assert np.median(np.abs(as_places(COLONY, ends["lon"], ends["lat"]) - 60j)) < 6
+    assert set(simulate(model, 100, colony=AWAY).trips["outcome"]) == {"returned"}
 
 
 def test_agents_live_at_one_colony_and_agree_with_simulate():
@@ -151,6 +155,7 @@ def test_agents_live_at_one_colony_and_agree_with_simulate():
         ({"colonies": table(a=(*COLONY, 5), b=(*AWAY, 9)), "size_power": "fitted"}, "tag colonies of different sizes"),
         ({"colonies": table(a=(*COLONY, 5), b=(*AWAY, 9)), "segregation": "fitted"}, "with all the colonies"),
         ({"colony": {"inland": (17, -20)}, "land": MAINLAND}, "'inland' at 17,-20 is far from open water"),
+        ({"colony": (14, -20), "land": MAINLAND, "extent_km": 100}, "far from open water"),
         ({"colony": [COLONY, (-170, 70)], "cell_km": None, "extent_km": None}, "too far apart"),
     ],
 )
