@@ -92,12 +92,15 @@ class SharedSea:
 def _landings(
     channels: Channels, roots: np.ndarray, fine: Grid, colonies: list[Colony]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The last water on the way from each colony's root to the colony."""
+    """The last water on the way from each colony's root to the colony.
+
+    Both ends are the middles of cells, since on an edge rounding could turn water into land.
+    """
     if not channels.nodes.size:
         return positions_of(colonies)
-    x, y = fine.in_cells(*positions_of(colonies))
+    x, y = np.floor(fine.in_cells(*positions_of(colonies))) + 0.5
     move_to_shore(channels.surface, channels.nodes.ravel()[roots], x, y)
-    return fine.positions(x, y)
+    return fine.positions(np.floor(x) + 0.5, np.floor(y) + 0.5)
 
 
 def _discs(fine: Grid, centres: list[LonLat], radius_km: float) -> np.ndarray:

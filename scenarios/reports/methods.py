@@ -244,6 +244,6 @@ def resampling(plan: Plan) -> str:
     if plan.resampled and plan.has_untagged:
         words.append(
             "In each replicate, an untagged colony drew its own range, a favourite direction, and whether it followed "
-            "habitat."
+            "habitat. All were also drawn to the same random patches of sea."
         )
     return " ".join(words)

@@ -117,10 +117,11 @@ class Simulator:
         """An untagged colony under the fit that another in its sea has been given."""
         return replace(self, model=other.model, departures=other.departures, movement=other.movement)
 
-    def with_habits(self, rng: np.random.Generator, shared_deviation: float) -> "Simulator":
+    def with_habits(self, own: np.random.Generator, shared: np.random.Generator) -> "Simulator":
         """An untagged colony as it might really be, in place of the average over all that it might be."""
         assert self.untagged is not None
-        return replace(self, untagged=replace(self.untagged, habits=Habits.drawn(self.model, rng, shared_deviation)))
+        habits = Habits.drawn(self.model, self.ocean.colony, own, shared)
+        return replace(self, untagged=replace(self.untagged, habits=habits))
 
     def unsmoothed(self, rng: np.random.Generator | None) -> "Simulator":
         """One in which all the seals that take after a tagged trip go to the same grounds, as one animal would."""

@@ -7,8 +7,9 @@ import numpy as np
 from scipy import special
 
 from haulout.inference.model.fitted import Model
+from haulout.inference.model.grounds.itinerary import as_places
 from haulout.inference.model.grounds.transfer import Crowding, Transfer, Waters
-from haulout.landscapes.sphere import course, distance_km
+from haulout.landscapes.sphere import LonLat, course, distance_km
 from haulout.simulator.engine.arrays import HOMEWARD
 from haulout.simulator.engine.draws import uniform
 from haulout.simulator.population.borrowing import Borrowed
@@ -18,28 +19,54 @@ from haulout.simulator.population.legs import Plans
 POSITIONS = 16  # along the rings, among which each trip chooses
 TRIP_SPREAD = 0.1  # of the logarithm of a trip's stretch, which smooths the tagged trips' distances
 MOST_STRETCH = 4  # or least, as its inverse
+WAVES = 6
+WAVE_RADIANS = 1.5  # in the usual range, so that rich waters are about that far across
 USUAL_CONCENTRATION = 4.0  # A colony may keep this closely to one direction, whatever the tagged ones did.
 
 
 class Habits(NamedTuple):
     """What is not known of an untagged colony, as one replicate has it.
 
-    Its range is so many standard deviations from the expected, and its trips gather round one position along the rings.
+    Attributes
+    ----------
+    deviation
+        Of its range from the expected, in standard deviations.
+    favourite, waves, phases
+        Its trips gather round one position along its rings, and in rich waters that no layer shows. Those are a sum of
+        waves across the sea, the same for every colony, so that neighbours' errors do not simply cancel.
+    concentration
+        How closely they gather.
     """
 
     deviation: float
     follows_habitat: bool
     favourite: float
+    waves: np.ndarray
+    phases: np.ndarray
     concentration: float
 
     @classmethod
-    def drawn(cls, model: Model, rng: np.random.Generator, shared_deviation: float) -> "Habits":
-        """Part of the deviation is the error in the tagged colonies' mean, which all the untagged ones share."""
+    def drawn(cls, model: Model, colony: LonLat, own: np.random.Generator, shared: np.random.Generator) -> "Habits":
+        """Every colony's `shared` generator gives the same numbers. One is the error in the tagged colonies' range."""
         transfer = _transfer(model)
         tagged = len(model.tagged)
-        deviation = (shared_deviation + np.sqrt(tagged) * rng.normal()) / np.sqrt(1 + tagged)
-        concentration = rng.choice([*transfer.concentrations, USUAL_CONCENTRATION])
-        return cls(deviation, rng.random() < transfer.trust, rng.random(), concentration)
+        usual_km = model.grounds.blur.usual_km if model.grounds else model.site.range_km / 2
+        waves = WAVE_RADIANS / usual_km * (shared.normal(size=WAVES) + 1j * shared.normal(size=WAVES))
+        place = as_places(model.site.colony, *np.array(colony))
+        return cls(
+            deviation=(shared.normal() + np.sqrt(tagged) * own.normal()) / np.sqrt(1 + tagged),
+            follows_habitat=own.random() < transfer.trust,
+            favourite=own.random(),
+            waves=waves,
+            phases=shared.uniform(0, 2 * np.pi, WAVES) + (place * waves).real,
+            concentration=own.choice([*transfer.concentrations, USUAL_CONCENTRATION]),
+        )
+
+    def scores(self, along: np.ndarray, places: np.ndarray) -> np.ndarray:
+        """For trips that turn round at these spots. Each of the two ways to gather has half of the variance."""
+        own = np.cos(2 * np.pi * (along - self.favourite))
+        richness = np.cos((places[..., None] * self.waves).real + self.phases, dtype="f4").sum(axis=-1) / np.sqrt(WAVES)
+        return self.concentration * (own + richness) / np.sqrt(2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,14 +146,15 @@ class Untagged:
         """By (trip, position)."""
         habits = self.habits
         grounds = self.borrowed.grounds
+        ranges_km = self.borrowed.ranges_km[starts.tagged] * stretches
         scores = np.zeros(along.shape)
         trust = float(habits.follows_habitat) if habits else transfer.trust
         if habits:
-            scores += habits.concentration * np.cos(2 * np.pi * (along - habits.favourite))
+            scores += habits.scores(along, self.waters.rings.places(ranges_km[:, None], along, ranges_km[:, None] + 0j))
         if grounds is None or not (self.crowding or (trust and transfer.responses)):
             return special.softmax(scores, axis=1)
         points = grounds.points[starts.tagged] * stretches[:, None]
-        lon, lat = self.waters.positions(self.borrowed.ranges_km[starts.tagged] * stretches, along, points)
+        lon, lat = self.waters.positions(ranges_km, along, points)
         if self.crowding:
             scores -= self.segregation * self.crowding.read(lon, lat)
         if not transfer.responses:

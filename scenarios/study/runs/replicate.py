@@ -70,10 +70,10 @@ def _simulators(
             yield name, simulator if number < plan.steady else simulator.with_habits(*_habit_draws(plan, name, number))
 
 
-def _habit_draws(plan: Plan, colony: str, number: int) -> tuple[np.random.Generator, float]:
-    """An untagged colony's own random numbers, and a standard normal that all of them share in this run."""
+def _habit_draws(plan: Plan, colony: str, number: int) -> tuple[np.random.Generator, np.random.Generator]:
+    """An untagged colony's own random numbers, and those that all of them share in this run."""
     seeds = [plan.study.seed, number - plan.steady, HABITS_STREAM]
-    return np.random.default_rng([*seeds, zlib.crc32(colony.encode())]), np.random.default_rng(seeds).normal()
+    return np.random.default_rng([*seeds, zlib.crc32(colony.encode())]), np.random.default_rng(seeds)
 
 
 def _blurring(plan: Plan, scenario: ScenarioPlan, number: int) -> np.random.Generator | None:

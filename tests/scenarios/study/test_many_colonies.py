@@ -194,3 +194,10 @@ def test_groups_are_laid_on_one_season_and_stay_there_when_one_is_removed():
 def test_two_groups_at_a_tagged_colony_are_both_tagged(model):
     results = run(colonies={sex: colony("west", group=sex) for sex in ("female", "male")}, model=model)
     assert yearly(results, "estimate").loc["far_west"].tolist() == pytest.approx([0.5, 0.5], abs=0.05)
+
+
+def test_the_errors_of_many_untagged_neighbours_do_not_cancel(model):
+    neighbours = {f"n{number}": colony("north", lon=11 + number / 1000) for number in range(12)}
+    results = run(colonies=neighbours, model=model, zones=zones_of(north=(9, -18.6, 13, -17)))
+    shares = results.figures_by_run["time_share"][results.plan.steady :, 0, 0]
+    assert shares.std() > 0.3 * shares.mean()

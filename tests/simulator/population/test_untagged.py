@@ -163,3 +163,14 @@ def test_refusals(options, message):
     model = model_that_goes_north()
     with pytest.raises(HauloutError, match=message):
         simulate(model.changed(place=model.place.changed(range_km=100)), 100, **options)
+
+
+def test_colonies_anywhere_on_a_ragged_coast_send_their_animals_out_and_home():
+    rng = np.random.default_rng(1)
+    north = np.linspace(-400, 400, 81)
+    shore = north + 1j * rng.uniform(-25, 25, len(north))
+    land = drawn(*shore, 400 - 900j, -400 - 900j, colony=AWAY)
+    lon, lat = np.round(as_positions(AWAY, shore[20:60]), 2)
+    simulation = simulate(model_that_goes_north(land=land), 800, colony=list(zip(lon, lat, strict=True)), cell_km=5)
+    assert simulation.summary["outcomes"]["returned"] >= 792
+    assert not simulation.simulator.ocean.on_land(*simulation.tracks[["lon", "lat"]].to_numpy().T).any()
