@@ -8,6 +8,7 @@ from builders import COLONY, breeding_season, quick_fit, several_colonies, zones
 import haulout
 from haulout import HauloutError
 from haulout.landscapes.sphere import distance_km
+from haulout.simulator.population import untagged
 
 TAGGED = {"west": COLONY, "east": (12.0, -20.0)}
 SIZES = {"west": 1000, "east": 3000, "north": 2000, "remote": 50}
@@ -196,8 +197,12 @@ def test_two_groups_at_a_tagged_colony_are_both_tagged(model):
     assert yearly(results, "estimate").loc["far_west"].tolist() == pytest.approx([0.5, 0.5], abs=0.05)
 
 
-def test_the_errors_of_many_untagged_neighbours_do_not_cancel(model):
-    neighbours = {f"n{number}": colony("north", lon=11 + number / 1000) for number in range(12)}
-    results = run(colonies=neighbours, model=model, zones=zones_of(north=(9, -18.6, 13, -17)))
-    shares = results.figures_by_run["time_share"][results.plan.steady :, 0, 0]
-    assert shares.std() > 0.3 * shares.mean()
+def test_the_errors_of_many_untagged_neighbours_do_not_cancel(model, monkeypatch):
+    def spread():
+        neighbours = {f"n{number}": colony("north", lon=11 + number / 1000) for number in range(30)}
+        results = run(colonies=neighbours, model=model, seals=50, zones=zones_of(east=(11, -23, 16, -15)))
+        return results.figures_by_run["time_share"][results.plan.steady :, 0, 0].std()
+
+    together = spread()
+    monkeypatch.setattr(untagged, "WAVE_RADIANS", 0)  # All waters are then equally rich.
+    assert together > 1.5 * spread()
