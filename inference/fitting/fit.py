@@ -192,6 +192,8 @@ def fit_tracks(options: FitOptions) -> Fit:
     if bootstrap is None:
         bootstrap = BOOTSTRAP if len(first.problem.steps) <= MOST_BOOTSTRAP_STEPS else 0
     fit = bootstrapped(first, bootstrap, options.seed, options.threads)
+    # Nothing more will be refitted, so the layers are let go. They can take gigabytes, and simulating loads its own.
+    fit = replace(fit, problem=replace(fit.problem, waters={}), habitat_fit=None)
     return replace(fit, comparison=compare(fit, *others)) if others else fit
 
 

@@ -24,8 +24,9 @@ from haulout.inference.preparation.preparing import Prepared
 from haulout.inference.preparation.steps import steps_of
 from haulout.inference.reading.step_tables import read_steps
 from haulout.landscapes.colonies import Colony
+from haulout.landscapes.ocean.distances import Gait
 from haulout.landscapes.ocean.ocean import Ocean
-from haulout.landscapes.ocean.rings import Gait, Rings
+from haulout.landscapes.ocean.rings import Rings
 from haulout.landscapes.rasters.layers import Layer
 from haulout.landscapes.rasters.loading import check_dates
 from haulout.landscapes.rasters.opening import level_read

@@ -20,7 +20,7 @@ from haulout.inference.model.spec import PRESETS, Spec
 from haulout.inference.model.term import COAST, Term
 from haulout.inference.model.trips import Trip, equal_time_weights, trip_weights
 from haulout.landscapes.colonies import UNNAMED, Colony
-from haulout.landscapes.ocean.rings import Gait
+from haulout.landscapes.ocean.distances import Gait
 from haulout.landscapes.rasters.layers import Layer
 from haulout.options.sources import LandSource, ModelSource
 from haulout.support.paths import portable_path, resolved_path

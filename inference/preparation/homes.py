@@ -44,9 +44,10 @@ class Homes:
         numbers = np.zeros(len(rows), int)
         if self.used:
             lon, lat = positions_of(self.colonies)
+            row_lon, row_lat = rows[["lon", "lat"]].to_numpy().T
             for animal, own in rows.groupby("animal_id", sort=False).indices.items():
                 used = np.array(self.used.get(animal, [0]))
-                km = distance_km(lon[used, None], lat[used, None], *rows[["lon", "lat"]].iloc[own].to_numpy().T)
+                km = distance_km(lon[used, None], lat[used, None], row_lon[own], row_lat[own])
                 numbers[own] = used[km.argmin(axis=0)]
         return numbers
 

@@ -11,6 +11,23 @@ from haulout.landscapes.ocean.ways import in_sight
 from haulout.landscapes.sphere import RADIUS_KM, LonLat, unit_vectors
 from haulout.support.compiling import compiled
 
+FLYING_KM_PER_DAY = 15 * 24  # No animal swims so fast for long.
+FREE_DAYS = 20 / 1440  # A flying animal's detour is not counted if it takes only so long,
+MOST_FREE_FACTOR = 2.5  # and makes the way only so many times longer.
+
+
+class Gait(NamedTuple):
+    """A fast step of the animals, and the days that it takes."""
+
+    step_km: float
+    step_days: float
+
+    def counted_km(self, sea_km: np.ndarray, straight_km: np.ndarray) -> np.ndarray:
+        """Distances by sea, less any brief detour in flight. A small island hides no water from a bird."""
+        km_per_day = self.step_km / self.step_days
+        free_km = FREE_DAYS * km_per_day if km_per_day > FLYING_KM_PER_DAY else 0
+        return np.minimum(np.maximum.reduce([straight_km, sea_km - free_km, sea_km / MOST_FREE_FACTOR]), sea_km)
+
 
 class SeaWays(NamedTuple):
     """By node of some passages: its position, its distance by sea, and the next corner on its way to the colony.

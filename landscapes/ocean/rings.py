@@ -4,45 +4,23 @@ A place is a complex number of kilometres from the colony, whose angle is its be
 0 to 1 through equal areas of sea, clockwise from the most landlocked bearing.
 """
 
-import cmath
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
-from haulout.landscapes.ocean.distances import SeaWays
+from haulout.landscapes.ocean.corners import CORNER, WAY, follow, ways_to
+from haulout.landscapes.ocean.distances import Gait, SeaWays
 from haulout.landscapes.ocean.ocean import Ocean
 from haulout.landscapes.sphere import course, destination, distance_km
-from haulout.support.compiling import compiled
 
 RINGS = 64
 SLOTS = 256  # along each
 SECTORS = 36  # among which the most landlocked is sought
+SECTOR_CONCENTRATION = 4  # of the von Mises that smooths their sea, over about 30°
 LEAST_CELLS = 1.5  # The width of a ring, or some rings would hold no cell.
 LEAST_KM = 1e-9  # This avoids dividing by zero at the colony itself.
-FLYING_KM_PER_DAY = 15 * 24  # No animal swims so fast for long.
-FREE_DAYS = 20 / 1440  # A flying animal's detour is not counted if it takes only so long,
-MOST_FREE_FACTOR = 2.5  # and makes the way only so many times longer.
 SHORE_STEPS = 1.0  # Steps that cannot touch land leave a strip this wide short of time, so shores get that much more.
 ANGLE_SHARES = (1, -1, 1 / 2, -1 / 2, 1 / 4, -1 / 4)  # They are tried in turn, until no land is in the way.
-
-# The way to a place is straight but for its corners. It leaves the last of them on some `heading`,
-# and is longer than its ring's distance by some `stretch`.
-WAY = np.dtype([("corner", "i4"), ("heading", "f4"), ("stretch", "f4")])
-CORNER = np.dtype([*WAY.descr, ("km", "f8"), ("place", "c16")])  # The first is the colony.
-
-
-class Gait(NamedTuple):
-    """A fast step of the animals, and the days that it takes."""
-
-    step_km: float
-    step_days: float
-
-    def counted_km(self, sea_km: np.ndarray, straight_km: np.ndarray) -> np.ndarray:
-        """Distances by sea, less any brief detour in flight. A small island hides no water from a bird."""
-        km_per_day = self.step_km / self.step_days
-        free_km = FREE_DAYS * km_per_day if km_per_day > FLYING_KM_PER_DAY else 0
-        return np.minimum(np.maximum.reduce([straight_km, sea_km - free_km, sea_km / MOST_FREE_FACTOR]), sea_km)
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +79,7 @@ class Rings:
         ring_km2 = np.bincount(ring[order], sea_km2[order], count)
         passed_km2 = (ring_km2.cumsum() - ring_km2)[:, None] + ring_km2[:, None] * along
         chosen = order[np.minimum(np.searchsorted(sea_km2[order].cumsum(), passed_km2), len(order) - 1)]
-        slots, corners = _ways_to(reached[chosen], ways, ocean)
+        slots, corners = ways_to(reached[chosen], ways, ocean.colony)
         slots["stretch"] = stretches[chosen]
         return cls(ocean, reach_km, gait, slots, corners, sea_shares, detours)
 
@@ -179,7 +157,7 @@ class Rings:
         ways = self.slots.take((ring * SLOTS + slot).ravel())
         ways["heading"] += ((along * SLOTS - slot - 0.5) * (2 * np.pi / SLOTS) * self.sea_shares[ring]).ravel()
         places, radii = np.empty((2, km.size), complex)
-        _follow(ways, self.corners, np.minimum(km, self.reach_km).ravel() * ways["stretch"], places, radii)
+        follow(ways, self.corners, np.minimum(km, self.reach_km).ravel() * ways["stretch"], places, radii)
         return places.reshape(km.shape), radii.reshape(km.shape)
 
     def _rings_at(self, km: np.ndarray) -> np.ndarray:
@@ -192,40 +170,9 @@ class Rings:
         return destination(*self.ocean.colony, np.angle(places), np.abs(places))
 
 
-def _ways_to(nodes: np.ndarray, ways: SeaWays, ocean: Ocean) -> tuple[np.ndarray, np.ndarray]:
-    """The WAY to each of some nodes, and every CORNER."""
-    turning = np.unique(np.append(-1, ways.corners))  # The colony is -1.
-
-    def places_of(some: np.ndarray) -> np.ndarray:
-        km, bearings = course(*ocean.colony, ways.lon[some], ways.lat[some])
-        return km * np.exp(1j * bearings) * (some >= 0)
-
-    corners = np.zeros(len(turning), CORNER)
-    corners["km"][1:] = ways.km[turning[1:]]
-    corners["place"] = places_of(turning)
-    slots = np.zeros(nodes.shape, WAY)
-    for records, ends in ((slots, nodes), (corners[1:], turning[1:])):
-        records["corner"] = np.searchsorted(turning, ways.corners[ends])
-        records["heading"] = np.angle(places_of(ends) - corners["place"][records["corner"]])
-    return slots, corners
-
-
 def _most_landlocked(bearings: np.ndarray, sea_km2: np.ndarray) -> float:
     """The bearing round which there is least sea."""
     sector_km2, edges = np.histogram(bearings, SECTORS, (-np.pi, np.pi), weights=sea_km2)
     middles = (edges[1:] + edges[:-1]) / 2
-    nearness = np.exp(4 * np.cos(middles[:, None] - middles))
+    nearness = np.exp(SECTOR_CONCENTRATION * np.cos(middles[:, None] - middles))
     return float(middles[(nearness @ sector_km2).argmin()])
-
-
-@compiled
-def _follow(ways: np.ndarray, corners: np.ndarray, km: np.ndarray, places: np.ndarray, radii: np.ndarray) -> None:
-    for k in range(len(km)):
-        corner = corners[ways[k]["corner"]]
-        heading = ways[k]["heading"]
-        while corner["km"] > km[k]:
-            heading = corner["heading"]
-            corner = corners[corner["corner"]]
-        onwards = cmath.rect(1.0, heading)
-        places[k] = corner["place"] + onwards * (km[k] - corner["km"])
-        radii[k] = onwards * km[k]

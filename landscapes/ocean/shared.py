@@ -10,7 +10,7 @@ import numpy as np
 from haulout.landscapes.colonies import Colony, positions_of
 from haulout.landscapes.grid import Grid
 from haulout.landscapes.ocean.caching import cached_arrays
-from haulout.landscapes.ocean.distances import SeaWays
+from haulout.landscapes.ocean.distances import Gait, SeaWays
 from haulout.landscapes.ocean.home import (
     BEARINGS,
     INLAND_REACHES,
@@ -22,7 +22,7 @@ from haulout.landscapes.ocean.home import (
 from haulout.landscapes.ocean.ocean import Masks, Ocean, clearance_km, coast_km
 from haulout.landscapes.ocean.passages import Channels, Passages, no_passages
 from haulout.landscapes.ocean.regions import border, cell_vectors, number_islands
-from haulout.landscapes.ocean.rings import Gait, Rings
+from haulout.landscapes.ocean.rings import Rings
 from haulout.landscapes.ocean.routes import route_codes
 from haulout.landscapes.ocean.surface import make_surface
 from haulout.landscapes.ocean.ways import move_to_shore

@@ -35,15 +35,18 @@ def propose_colonies(fixes: pd.DataFrame) -> dict[Colony, pd.DataFrame]:
 
     The first is where most records begin. Another such place is a colony if most of its animals live there.
     """
+    animals = fixes["animal_id"].unique()
+    if len(animals) > MOST_STARTS:
+        return propose_colonies(fixes[fixes["animal_id"].isin(animals[::2])])
     records = _Records.of(fixes)
     first, *others = records.by_start()
     found = [first]
-    for animals in others:
-        if np.mean([records.lives_at_start(animal, found, len(animals)) for animal in animals]) > 0.5:
-            found.append(animals)
+    for group in others:
+        if np.mean([records.lives_at_start(animal, found, len(group)) for animal in group]) > 0.5:
+            found.append(group)
     if len(found) == 1:
         return {Colony.at(UNNAMED, central_start(fixes)): fixes}
-    own_fixes = [fixes[np.isin(records.positions.animal, animals)] for animals in sorted(found, key=min)]
+    own_fixes = [fixes[np.isin(records.positions.animal, group)] for group in sorted(found, key=min)]
     # Its animals were gathered by their first fixes, so none of those is a bad one.
     positions = [central_start(own.drop_duplicates("animal_id")) for own in own_fixes]
     return dict(zip(map(Colony.at, _names(own_fixes), positions), own_fixes, strict=True))

@@ -61,25 +61,25 @@ class Totals:
         tallies = run.records.tallies
         area = run.simulator.area
         state_days = (tallies.steps_by_state[:, 0] + tallies.steps_by_state[:, 1]) * run.step_weight
-        cell_days = state_days @ np.ones(state_days.shape[1])  # This is several times quicker than summing short rows.
+        cell_days = np.einsum("cs->c", state_days)  # Unlike `@`, it starts no threads to compete with the other runs.
         daily = run.daily[:zones]
 
         part = self._part(PartKey(group, run.is_untagged))
         first = int(area.first_day) - plan.days.start
         part.daily[:, first : first + len(area.months)] += daily
         part.cell_days[cells] += cell_days
-        part.forage_lat_days += plan.grid.lat[cells // plan.grid.nx] @ run.foraging(state_days)
+        part.forage_lat_days += (plan.grid.lat[cells // plan.grid.nx] * run.foraging(state_days)).sum()
         emptied = tallies._replace(**{name: np.zeros(0) for name in (*MAPS, "occupancy")})
         part.runs.append(replace(run, records=replace(run.records, tallies=emptied, cells=np.zeros(0, int))))
 
-        month_days = tallies.steps_by_month * np.float32(run.step_weight)
         if self._steady:
             if not self.state_days.size:
                 self.state_days = np.zeros((self._cells, state_days.shape[1]), "f4")
             self.state_days[cells] += state_days
-            self.month_days[cells] += month_days
+            self.month_days[cells] += tallies.steps_by_month * np.float32(run.step_weight)
         if len(plan.colonies) > 1:
-            zone_months = np.vstack([daily @ np.eye(MONTHS)[area.months], np.ones(len(cells), "f4") @ month_days])
+            at_sea = np.einsum("cm->m", tallies.steps_by_month, dtype=float) * run.step_weight
+            zone_months = np.array([*(np.bincount(area.months, days, MONTHS) for days in daily), at_sea])
             blocks, of_cell = np.unique(plan.grid.blocks(cells, BLOCK_CELLS), return_inverse=True)
             self.uses[run.name] = Use(zone_months, blocks, np.bincount(of_cell, cell_days))
 

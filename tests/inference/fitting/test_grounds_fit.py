@@ -10,10 +10,12 @@ from builders import COLONY, model_with_grounds, out_and_back, quick_fit, simula
 
 import haulout
 from haulout.inference.fitting.grounds.finishing import finish_trips
+from haulout.inference.fitting.problem import Problem
 from haulout.inference.fitting.refitting import refit
 from haulout.inference.fitting.starts import best_optimum
 from haulout.inference.model.fitted import Resample
 from haulout.inference.model.grounds.itinerary import as_places
+from haulout.inference.model.spec import Spec
 from haulout.landscapes.rasters.layers import Layer
 from haulout.landscapes.sphere import KM_PER_DEGREE
 
@@ -81,7 +83,10 @@ def test_an_animal_that_is_left_out_informs_nothing(fit):
     moved["lat"] = moved["lat"].mask(moved["animal_id"] == fit.model.animals[0], 2 * COLONY[1] - moved["lat"])
     one, other = (
         refit(problem, counts, lambda design: best_optimum(design, 3, 1, 1)[0]).grounds
-        for problem in (fit.problem, quick_fit(moved, model="default").problem)
+        for problem in (
+            Problem.of(haulout.prepare(tracks, COLONY), Spec.of("default"), land="none")
+            for tracks in (toy_tracks(), moved)
+        )
     )
     assert one.itineraries[0] != other.itineraries[0]
     assert (one.blur, one.longest_km, one.itineraries[1:]) == (other.blur, other.longest_km, other.itineraries[1:])

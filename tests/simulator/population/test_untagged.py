@@ -10,7 +10,7 @@ import haulout
 from haulout import HauloutError
 from haulout.inference.model.grounds.itinerary import as_places, as_positions
 from haulout.inference.model.grounds.transfer import Response, Transfer
-from haulout.landscapes.ocean.rings import Gait
+from haulout.landscapes.ocean.distances import Gait
 from haulout.landscapes.rasters.layers import Layer
 
 AWAY = (20.0, -20.0)
