@@ -25,7 +25,10 @@ class Homes:
 
     @classmethod
     def of(cls, fixes: pd.DataFrame, colonies: list[Colony], radius_km: float | None) -> Self:
-        """An animal uses the colony at which its record begins, and any at which it rests."""
+        """An animal uses the colony at which its record begins, and any at which it rests.
+
+        One that is seen at none gets the nearest that others use. A late tag must not make a colony seem tagged.
+        """
         if len(colonies) == 1:
             return cls(colonies)
         positions = Positions.of(fixes)
@@ -37,6 +40,12 @@ class Homes:
             animal: _apart(_colonies_used(positions[rows], closest[rows], km[rows], radius_km), colonies, radius_km)
             for animal, rows in animals.items()
         }
+        known = np.unique([number for numbers in used.values() for number in numbers] or range(len(colonies)))
+        lon, lat = positions_of(colonies)
+        for animal, rows in animals.items():
+            if not used[animal]:
+                start_km = distance_km(positions.lon[rows.start], positions.lat[rows.start], lon[known], lat[known])
+                used[animal] = [int(known[start_km.argmin()])]
         return cls(colonies, used)
 
     def numbers(self, rows: pd.DataFrame) -> np.ndarray:
@@ -68,7 +77,7 @@ def _colonies_used(own: Positions, closest: np.ndarray, km: np.ndarray, radius_k
     used = pd.Series(rests, dtype=int).value_counts().index.tolist()
     if km[0] <= TRIP_RADII * radius_km:
         return [*used, closest[0]]
-    return used or [closest[-1] if km[-1] <= TRIP_RADII * radius_km else closest[0]]
+    return used or [closest[-1]] * bool(km[-1] <= TRIP_RADII * radius_km)
 
 
 def _apart(numbers: list[int], colonies: list[Colony], radius_km: float) -> list[int]:

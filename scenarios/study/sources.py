@@ -9,6 +9,7 @@ from haulout.errors import HauloutError, within
 from haulout.inference.model.spec import Spec, preset_names
 from haulout.inference.preparation.preparing import Prepared, prepare_fixes, prepare_tracks
 from haulout.inference.reading.fixes import read_fixes
+from haulout.inference.reading.reasons import usable
 from haulout.landscapes.sphere import distance_km
 from haulout.options.groups import PreparingOptions
 from haulout.scenarios.study.study_file import NO_GROUP, Scenario, Study, StudyColony
@@ -48,7 +49,7 @@ def needs_fitting(source: object) -> bool:
 def colony_sources(study: Study, scenario: Scenario) -> dict[str, Source]:
     """By colony. All those of a group that are fitted to tracks share one fit."""
     colonies = scenario.colonies
-    with_tracks = {colony.group: colony for colony in study.colonies.values() if colony.has_tracks}
+    with_tracks = {colony.group for colony in study.colonies.values() if colony.has_tracks}
     specs = {colony.group: colony.model for colony in colonies.values() if needs_fitting(colony.model)}
     with_models = [
         colony for colony in colonies.values() if colony.model is not None and not needs_fitting(colony.model)
@@ -98,8 +99,8 @@ def prepare_group(study: Study, group: str) -> Prepared:
 
 
 def _tracks_of(study: Study, group: str) -> list[_Tracks]:
-    """Those that several colonies name are read only once."""
-    tracks = [_Tracks(study.tracks, study.reading, "")] if study.tracks is not None and group == NO_GROUP else []
+    """Those that several colonies name are read only once. So are the study's, if a colony has a way to read them."""
+    tracks = []
     for name, colony in study.colonies.items():
         if colony.has_tracks and colony.group == group:
             with within(f"The colony '{name}'"):
@@ -108,6 +109,9 @@ def _tracks_of(study: Study, group: str) -> list[_Tracks]:
                 if source is None:
                     raise HauloutError("it says how to read tracks, but there are none.")
             tracks.append(_Tracks(source, reading, name))
+    is_read = any(identity(one.source) == identity(study.tracks) for one in tracks)
+    if study.tracks is not None and group == NO_GROUP and not is_read:
+        tracks.insert(0, _Tracks(study.tracks, study.reading, ""))
     return list({(identity(one.source), repr(one.reading)): one for one in tracks}.values())
 
 
@@ -120,6 +124,16 @@ def _read_together(tracks: list[_Tracks]) -> tuple[pd.DataFrame, list[Finding]]:
         fixes, found = read_fixes(one.source, one.reading)
         animals = fixes["animal_id"]
         tables.append(fixes.assign(animal_id=animals.mask(animals.isin(used), f"{one.owner}/" + animals)))
-        used.update(animals.dropna())
+        used.update(animals[usable(fixes)])
         findings += [finding for finding in found if finding not in findings]
-    return pd.concat(tables, ignore_index=True).astype({"file": "category"}), findings
+    together = pd.concat(tables, keys=range(len(tables)))
+    _refuse_shared_fixes(together[usable(together)])
+    return together.reset_index(drop=True).astype({"file": "category"}), findings
+
+
+def _refuse_shared_fixes(fixes: pd.DataFrame) -> None:
+    """`fixes` are indexed by their table first. One animal in two of them would count twice."""
+    places = fixes[["time", "lon", "lat"]].assign(table=fixes.index.get_level_values(0)).drop_duplicates()
+    is_shared = places.duplicated(["time", "lon", "lat"]).groupby(fixes["animal_id"]).mean() > 0.5
+    if is_shared.any():
+        raise HauloutError(f"Two colonies' tracks both hold the animal '{is_shared.idxmax()}'. Give it to only one.")

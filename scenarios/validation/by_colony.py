@@ -125,11 +125,8 @@ def _stored_distances(model: Model, options: ValidateOptions) -> Distances:
     for trip, weight in zip(model.grounds.itineraries, model.single_trip_weights, strict=True):
         days = evenly(TRIP_POINTS) * trip.duration_days
         weights = np.full(TRIP_POINTS, weight * trip.duration_days)
-        parts.append(
-            Distances(
-                *(Sample(np.abs(np.interp(days, trip.days, places)), weights) for places in (trip.places, trip.by_sea))
-            )
-        )
+        straight_km, sea_km = (np.abs(np.interp(days, trip.days, places)) for places in (trip.places, trip.by_sea))
+        parts.append(Distances(Sample(straight_km, weights), Sample(sea_km, weights)))
     return Distances.pooled(parts)
 
 

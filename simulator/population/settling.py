@@ -98,12 +98,17 @@ class Population:
 
 
 def matched(model: Model, colonies: list[Colony]) -> dict[str, str]:
-    """Each of the model's colonies is the nearest of those given, if that is within its radius ashore."""
+    """Each of the model's colonies is the nearest of those given, if that is within its radius ashore.
+
+    One that the tagged animals only visited cannot stand for a colony of some size.
+    """
     lon, lat = positions_of(colonies)
     apart_km = np.array([distance_km(*own.position, lon, lat) for own in model.tagged])
     is_namesake = np.array([[own.name == colony.name for colony in colonies] for own in model.tagged])
     names: dict[str, str] = {}
-    near = zip(*np.nonzero(apart_km <= model.site.coast_reach_km), strict=True)
+    homes = set(model.observed.drop_duplicates("animal")["colony"])
+    can_stand = np.array([[own.name in homes or not colony.size for colony in colonies] for own in model.tagged])
+    near = zip(*np.nonzero(can_stand & (apart_km <= model.site.coast_reach_km)), strict=True)
     for own, given in sorted(near, key=lambda pair: (not is_namesake[pair], apart_km[pair])):
         if colonies[given].name not in names and model.tagged[own].name not in names.values():
             at_that_place = [colony.name for colony in colonies if colony.position == colonies[given].position]

@@ -114,3 +114,9 @@ def test_late_starts_and_benches_make_no_further_colonies(shared, name):
 def test_prepared_tracks_of_two_colonies_can_be_taken_one_at_a_time(tmp_path):
     haulout.prepare(several_colonies(**TWO), TWO, out=tmp_path)
     assert set(haulout.prepare(tmp_path / "tracks.csv", COLONY).trips["animal_id"].str[:4]) == {"west"}
+
+
+def test_a_tag_that_starts_late_does_not_make_the_nearest_colony_tagged():
+    late = track_at([*range(80, 200, 4)], "late")
+    colonies = haulout.prepare(pd.concat([breeding_season(2), late]), {"home": COLONY, "beach": BEACH}).colonies
+    assert colonies["animals"].tolist() == [3, 0]

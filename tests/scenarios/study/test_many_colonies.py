@@ -157,6 +157,7 @@ def test_a_study_that_lists_no_colonies_takes_the_models(model):
             "no colony of its group",
         ),
         ({"a": colony("west", tracks=breeding_season(3), model="kerguelen")}, "both tracks and a fitted model"),
+        ({name: colony(name, tracks=several_colonies(2, **TAGGED)) for name in TAGGED}, "both hold the animal"),
         ({"a": colony("west"), "b": colony("east", tracks=breeding_season(3))}, "'b' has tracks, but no animal"),
     ],
 )
@@ -206,3 +207,19 @@ def test_the_errors_of_many_untagged_neighbours_do_not_cancel(model, monkeypatch
     together = spread()
     monkeypatch.setattr(untagged, "WAVE_RADIANS", 0)  # All waters are then equally rich.
     assert together > 1.5 * spread()
+
+
+def test_colonies_may_each_select_their_rows_of_one_file():
+    tracks = several_colonies(3, **TAGGED).assign(place=lambda t: t["id"].str[:4])
+    results = run(tracks=tracks, colonies={name: colony(name, reading={"where": {"place": name}}) for name in TAGGED})
+    assert results.fit.model.animals == ["west1", "west2", "west3", "east1", "east2", "east3"]
+
+
+def test_a_visitor_does_not_stand_for_a_whole_colony(model):
+    visited = model.changed(
+        trips=[trip.changed(animal="west5") if trip.colony == "east" else trip for trip in model.trips]
+    )
+    trips = haulout.simulate(
+        visited, 50, colonies=pd.DataFrame([colony(name) | {"name": name} for name in TAGGED])
+    ).trips
+    assert trips.groupby("colony", observed=True)["untagged"].all().tolist() == [False, True]
