@@ -77,7 +77,9 @@ def _colonies_used(own: Positions, closest: np.ndarray, km: np.ndarray, radius_k
     used = pd.Series(rests, dtype=int).value_counts().index.tolist()
     if km[0] <= TRIP_RADII * radius_km:
         return [*used, closest[0]]
-    return used or [closest[-1]] * bool(km[-1] <= TRIP_RADII * radius_km)
+    if not used and km[-1] <= TRIP_RADII * radius_km:
+        return [closest[-1]]
+    return used
 
 
 def _apart(numbers: list[int], colonies: list[Colony], radius_km: float) -> list[int]:
