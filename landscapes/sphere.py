@@ -98,6 +98,17 @@ def lon_lat(vectors: np.ndarray) -> tuple[Any, Any]:
     return _angles(x, y, z)
 
 
+def as_places(colony: tuple[Numbers, Numbers], lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
+    """Complex numbers of kilometres from the colony, whose angles are their bearings."""
+    km, bearing = course(*colony, lon, lat)
+    return km * np.exp(1j * bearing)
+
+
+def as_positions(colony: LonLat, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Longitudes and latitudes."""
+    return destination(*colony, np.angle(places), np.abs(places))
+
+
 def nearest_km(targets: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Distance from each point to the nearest target, both as unit vectors. Half the globe if there is none."""
     return nearest(targets, points)[0] if len(targets) else np.full(points.shape[:-1], np.pi * RADIUS_KM)

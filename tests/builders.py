@@ -12,12 +12,12 @@ import haulout
 from haulout.inference.model.fitted import Model, Range
 from haulout.inference.model.grounds.blur import Blur
 from haulout.inference.model.grounds.grounds import Grounds
-from haulout.inference.model.grounds.itinerary import Ground, Itinerary, as_positions
+from haulout.inference.model.grounds.itinerary import Ground, Itinerary
 from haulout.inference.model.place import Place
 from haulout.inference.model.spec import Spec
 from haulout.inference.model.trips import Trip
 from haulout.inference.reading import fixes
-from haulout.landscapes.sphere import destination
+from haulout.landscapes.sphere import as_positions, destination
 from haulout.options.groups import ReadingOptions
 
 COLONY = (10.0, -20.0)

@@ -5,7 +5,7 @@ import cmath
 import numpy as np
 
 from haulout.landscapes.ocean.distances import SeaWays
-from haulout.landscapes.sphere import LonLat, course
+from haulout.landscapes.sphere import LonLat, as_places
 from haulout.support.compiling import compiled
 
 # The way to a place is straight but for its corners. It leaves the last of them on some `heading`,
@@ -19,8 +19,7 @@ def ways_to(nodes: np.ndarray, ways: SeaWays, colony: LonLat) -> tuple[np.ndarra
     turning = np.unique(np.append(-1, ways.corners))  # The colony is -1.
 
     def places_of(some: np.ndarray) -> np.ndarray:
-        km, bearings = course(*colony, ways.lon[some], ways.lat[some])
-        return km * np.exp(1j * bearings) * (some >= 0)
+        return as_places(colony, ways.lon[some], ways.lat[some]) * (some >= 0)
 
     corners = np.zeros(len(turning), CORNER)
     corners["km"][1:] = ways.km[turning[1:]]

@@ -11,7 +11,7 @@ import numpy as np
 from haulout.landscapes.ocean.corners import CORNER, WAY, follow, ways_to
 from haulout.landscapes.ocean.distances import Gait, SeaWays
 from haulout.landscapes.ocean.ocean import Ocean
-from haulout.landscapes.sphere import course, destination, distance_km
+from haulout.landscapes.sphere import as_positions, course, distance_km
 
 RINGS = 64
 SLOTS = 256  # along each
@@ -142,7 +142,7 @@ class Rings:
         """Points that are turned aside from the way by as much of their angles as the land allows."""
         on_way, radii = self._on_way(range_km, along, km)
         from_lon, from_lat = self._at_sea(on_way)
-        lon, lat = self._positions(on_way + radii * np.expm1(1j * np.outer(ANGLE_SHARES, angles)))
+        lon, lat = as_positions(self.ocean.colony, on_way + radii * np.expm1(1j * np.outer(ANGLE_SHARES, angles)))
         tries = len(ANGLE_SHARES)
         clear = self.ocean.in_sight(np.tile(from_lon, tries), np.tile(from_lat, tries), lon.ravel(), lat.ravel())
         clear = clear.reshape(tries, -1)
@@ -164,10 +164,7 @@ class Rings:
         return np.minimum(km * (len(self.slots) / self.reach_km), len(self.slots) - 1).astype(int)
 
     def _at_sea(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return self.ocean.at_sea(*self._positions(places))
-
-    def _positions(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return destination(*self.ocean.colony, np.angle(places), np.abs(places))
+        return self.ocean.at_sea(*as_positions(self.ocean.colony, places))
 
 
 def _most_landlocked(bearings: np.ndarray, sea_km2: np.ndarray) -> float:

@@ -10,8 +10,7 @@ import pandas as pd
 import shapely
 import xarray
 
-from haulout.inference.model.grounds.itinerary import as_positions
-from haulout.landscapes.sphere import LonLat, course, destination, distance_km
+from haulout.landscapes.sphere import LonLat, as_positions, course, destination, distance_km
 
 MIDDLE = (-30.0, -40.0)  # of the land, which is a disc, so that no straight flight out to sea meets it again
 LAND_KM = 900

@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from haulout.inference.model.grounds.itinerary import evenly
 from haulout.landscapes.ocean.rings import Rings
 from haulout.landscapes.sphere import LonLat, distance_km
 from haulout.simulator.results.trip_samples import Sample
 
 WIDTHS = 2 ** np.arange(-5, 1.1, 0.5)  # of the kernel on distance, as shares of the median distance
 POWERS = (0, 0.5, 1)  # of the distance, by which that width grows
-LEVELS = (np.arange(400) + 0.5) / 400  # So many quantiles stand for the distances.
+LEVELS = evenly(400)  # So many quantiles stand for the distances.
 SEA_RANGES = 1.6  # The map is cut to the sea within this many times the longest of them.
 
 
@@ -34,7 +35,7 @@ class Distances(NamedTuple):
 
     @classmethod
     def pooled(cls, parts: list["Distances"]) -> "Distances":
-        return cls(*(Sample(*map(np.concatenate, zip(*samples, strict=True))) for samples in zip(*parts, strict=True)))
+        return cls(*map(Sample.pooled, zip(*parts, strict=True)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,9 +10,9 @@ from haulout.inference.model.fitted import Model
 from haulout.inference.model.grounds.candidates import Candidates
 from haulout.inference.model.grounds.grounds import Grounds
 from haulout.inference.model.grounds.habitat import strengths
-from haulout.inference.model.grounds.itinerary import as_positions, ranges_of
+from haulout.inference.model.grounds.itinerary import ranges_of
 from haulout.inference.model.place import Surroundings
-from haulout.landscapes.sphere import distance_km
+from haulout.landscapes.sphere import as_positions, distance_km
 from haulout.simulator.engine.arrays import HOMEWARD
 from haulout.simulator.population.departures import Departures, Starts
 from haulout.simulator.population.legs import Plans, TaggedLegs

@@ -7,9 +7,8 @@ import numpy as np
 from scipy import special
 
 from haulout.inference.model.fitted import Model
-from haulout.inference.model.grounds.itinerary import as_places
 from haulout.inference.model.grounds.transfer import Crowding, Transfer, Waters
-from haulout.landscapes.sphere import LonLat, course, distance_km
+from haulout.landscapes.sphere import LonLat, as_places, course, distance_km
 from haulout.simulator.engine.arrays import HOMEWARD
 from haulout.simulator.engine.draws import uniform
 from haulout.simulator.population.borrowing import Borrowed

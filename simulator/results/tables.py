@@ -7,7 +7,7 @@ import pandas as pd
 
 from haulout.inference.model.trips import animal_numbers
 from haulout.simulator.engine.arrays import OUTCOMES, RETURNED
-from haulout.simulator.results.visits import DATES, EVENTS, ColonyRun, with_dates, zone_quantiles
+from haulout.simulator.results.visits import DATES, EVENTS, ColonyRun, weighted_visits, with_dates, zone_quantiles
 from haulout.support.times import from_days
 
 PERCENTILES = np.arange(1, 101) / 100
@@ -87,8 +87,7 @@ def timing_table(runs: list[ColonyRun]) -> pd.DataFrame:
 
 def _zone_timing(runs: list[ColonyRun]) -> pd.DataFrame:
     names = runs[0].simulator.zones.names
-    zone = np.concatenate([run.visits["zone"] for run in runs])
-    weights = np.concatenate([np.full(len(run.visits["zone"]), run.weight) for run in runs])
+    zone, weights = weighted_visits(runs)
     reached = np.tile(PERCENTILES * sum(run.animals for run in runs), (len(names), 1))
     columns = {"place": np.repeat(names, len(PERCENTILES)), "share": np.tile(PERCENTILES, len(names))}
     for name in EVENTS:

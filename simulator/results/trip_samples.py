@@ -1,5 +1,6 @@
 """The lengths and ranges of complete trips, observed and simulated, weighted so that like is compared with like."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,10 @@ from haulout.simulator.results.visits import ColonyRun
 class Sample(NamedTuple):
     values: np.ndarray
     weights: np.ndarray
+
+    @classmethod
+    def pooled(cls, samples: Iterable["Sample"]) -> "Sample":
+        return cls(*map(np.concatenate, zip(*samples, strict=True)))
 
     def quantiles(self, levels: np.ndarray) -> np.ndarray:
         """NaN if there are no values."""
@@ -38,10 +43,7 @@ def observed_trips(model: Model) -> dict[str, Sample]:
 
 def pooled(samples: list[dict[str, Sample]]) -> dict[str, Sample]:
     """Those of several colonies together."""
-    return {
-        name: Sample(*(np.concatenate(parts) for parts in zip(*(sample[name] for sample in samples), strict=True)))
-        for name in samples[0]
-    }
+    return {name: Sample.pooled(sample[name] for sample in samples) for name in samples[0]}
 
 
 def simulated_trips(run: ColonyRun) -> dict[str, Sample]:

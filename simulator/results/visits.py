@@ -117,6 +117,12 @@ def zone_amounts(runs: list[ColonyRun], zones: int) -> np.ndarray:
     return amounts
 
 
+def weighted_visits(runs: list[ColonyRun]) -> tuple[np.ndarray, np.ndarray]:
+    """For each visit of all the runs: its zone, and the animals that it stands for."""
+    zones = [run.visits["zone"] for run in runs]
+    return np.concatenate(zones), np.repeat([run.weight for run in runs], [len(own) for own in zones])
+
+
 def shares_of_readings(runs: list[ColonyRun], kind: str) -> dict[str, float]:
     """For each term that had any, the share of its readings that were "held" or "missing"."""
     some: Counter[str] = Counter()
@@ -139,8 +145,7 @@ def share_of(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
 def zone_figures(runs: list[ColonyRun], zones: int) -> Columns:
     """Shares, and quantiles of timing among visitors, for the first `zones` zones."""
     days, foraging, visitors = zone_amounts(runs, zones)
-    zone = np.concatenate([run.visits["zone"] for run in runs])
-    weight = np.concatenate([np.full(len(run.visits["zone"]), run.weight) for run in runs])
+    zone, weight = weighted_visits(runs)
     with np.errstate(invalid="ignore"):
         figures = {
             "time_share": days / sum(run.state_days.sum() for run in runs),

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from haulout.inference.model.fitted import Model
-from haulout.inference.model.grounds.itinerary import Ground, Itinerary, as_places
+from haulout.inference.model.grounds.itinerary import Ground, Itinerary
 from haulout.inference.model.spec import Spec
 from haulout.landscapes.colonies import positions_of
+from haulout.landscapes.sphere import as_places
 
 MOST_GROUNDS = 12  # on one trip, home included
 NEAR_ENOUGH_STEPS = 0.25  # No ground is added once the itinerary stays within this many fast steps of the track.

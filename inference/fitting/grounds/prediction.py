@@ -7,7 +7,8 @@ from scipy import sparse
 
 from haulout.inference.model.grounds.blur import Blur
 from haulout.inference.model.grounds.candidates import Candidates
-from haulout.inference.model.grounds.itinerary import as_places, durations_of, evenly
+from haulout.inference.model.grounds.itinerary import durations_of, evenly
+from haulout.landscapes.sphere import as_places
 
 # Candidates are drawn once, from all of these, and then reweighted to stand for any blur.
 PROPOSALS = [

@@ -13,10 +13,11 @@ from haulout.inference.fitting.grounds.transferring import Alternatives
 from haulout.inference.model.fitted import Model
 from haulout.inference.model.grounds.candidates import Candidates
 from haulout.inference.model.grounds.habitat import Liking
-from haulout.inference.model.grounds.itinerary import Itinerary, as_places, as_positions, ranges_of
+from haulout.inference.model.grounds.itinerary import Itinerary, ranges_of
 from haulout.inference.model.grounds.transfer import Crowding, Waters
 from haulout.inference.model.trips import animal_numbers
 from haulout.landscapes.colonies import Colony
+from haulout.landscapes.sphere import as_places, as_positions
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import optimize, special
 
-from haulout.inference.model.grounds.itinerary import Itinerary, as_positions, evenly
+from haulout.inference.model.grounds.itinerary import Itinerary, evenly
 from haulout.inference.model.grounds.transfer import Crowding, Response, Transfer, Waters, habitat_points
 from haulout.inference.model.term import COAST
-from haulout.landscapes.sphere import distance_km
+from haulout.landscapes.sphere import as_positions, distance_km
 from haulout.options.groups import MOST_SEGREGATION
 
 POSITIONS = 32  # along the rings

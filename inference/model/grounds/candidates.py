@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from haulout.inference.model.grounds.habitat import POINTS, Liking, mismatches
-from haulout.inference.model.grounds.itinerary import Itinerary, as_positions, ranges_of
+from haulout.inference.model.grounds.itinerary import Itinerary, ranges_of
 from haulout.inference.model.place import Surroundings
-from haulout.landscapes.sphere import distance_km
+from haulout.landscapes.sphere import as_positions, distance_km
 
 MOST_TURN_DEGREES = 60  # No trip is turned by more than this,
 MOST_STRETCH = 4  # or stretched or shrunk by more than this,

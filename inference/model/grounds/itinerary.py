@@ -6,7 +6,6 @@ import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from haulout.errors import HauloutError
-from haulout.landscapes.sphere import LonLat, Numbers, course, destination
 from haulout.support.settings import Settings
 
 TRAVEL_SHARE = 0.05  # Time spent travelling counts this much, so that a trip which never stops has a habitat too.
@@ -97,16 +96,6 @@ class Itinerary(Settings):
         """So many days since departure, spread evenly over the time that is spent at grounds."""
         stays = self.stay_days(km_per_day) + TRAVEL_SHARE * np.diff(self.days)
         return np.interp(evenly(count), np.append(0, stays.cumsum() / stays.sum()), self.days)
-
-
-def as_places(colony: tuple[Numbers, Numbers], lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
-    km, bearing = course(*colony, lon, lat)
-    return km * np.exp(1j * bearing)
-
-
-def as_positions(colony: LonLat, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Longitudes and latitudes."""
-    return destination(*colony, np.angle(places), np.abs(places))
 
 
 def ranges_of(itineraries: list[Itinerary]) -> np.ndarray:

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 
-from haulout.inference.model.grounds.itinerary import Itinerary, as_positions
+from haulout.inference.model.grounds.itinerary import Itinerary
 from haulout.inference.model.place import Surroundings
 from haulout.landscapes.colonies import Colony
 from haulout.landscapes.grid import Grid
 from haulout.landscapes.ocean.rings import Rings
-from haulout.landscapes.sphere import distance_km
+from haulout.landscapes.sphere import as_positions, distance_km
 from haulout.support.settings import Settings
 
 RING_RANGES = 1.7  # The rings reach this many times the longest tagged range, which leaves room on a default map.

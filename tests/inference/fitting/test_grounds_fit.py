@@ -14,10 +14,9 @@ from haulout.inference.fitting.problem import Problem
 from haulout.inference.fitting.refitting import refit
 from haulout.inference.fitting.starts import best_optimum
 from haulout.inference.model.fitted import Resample
-from haulout.inference.model.grounds.itinerary import as_places
 from haulout.inference.model.spec import Spec
 from haulout.landscapes.rasters.layers import Layer
-from haulout.landscapes.sphere import KM_PER_DEGREE
+from haulout.landscapes.sphere import KM_PER_DEGREE, as_places
 
 
 def tagged(model, animals, seed=1):

@@ -8,7 +8,7 @@ from builders import COLONY, model_with_grounds, out_and_back, simulate, zones_o
 
 import haulout
 from haulout.inference.model.grounds.blur import Blur
-from haulout.inference.model.grounds.itinerary import as_places, as_positions
+from haulout.landscapes.sphere import as_places, as_positions
 from haulout.simulator.results.findings import EvidenceEnds
 
 

@@ -8,10 +8,10 @@ from builders import COLONY, drawn, model_with_grounds, out_and_back, simulate, 
 
 import haulout
 from haulout import HauloutError
-from haulout.inference.model.grounds.itinerary import as_places, as_positions
 from haulout.inference.model.grounds.transfer import Response, Transfer
 from haulout.landscapes.ocean.distances import Gait
 from haulout.landscapes.rasters.layers import Layer
+from haulout.landscapes.sphere import as_places, as_positions
 
 AWAY = (20.0, -20.0)
 GRID = {"cell_km": 5, "extent_km": 400}
