@@ -14,14 +14,15 @@ if TYPE_CHECKING:
     from haulout.inference.fitting.fit import compare
     from haulout.inference.model.fitted import Model
     from haulout.inference.reading.files.datasets import download_kerguelen
-    from haulout.simulator.agents.seal_model import Seal, SealModel
+    from haulout.simulator.agents.seal import Seal
+    from haulout.simulator.agents.seal_model import SealModel
 
 _HOMES = {
     **dict.fromkeys(["classify", "demo", "fit", "power", "prepare", "run", "simulate", "validate"], "commands"),
     "download_kerguelen": "inference.reading.files.datasets",
     "compare": "inference.fitting.fit",
     "Model": "inference.model.fitted",
-    "Seal": "simulator.agents.seal_model",
+    "Seal": "simulator.agents.seal",
     "SealModel": "simulator.agents.seal_model",
 }
 __all__ = [

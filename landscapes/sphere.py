@@ -4,6 +4,7 @@ The functions broadcast as NumPy's do. Like NumPy's, they give a number for numb
 so the results that callers use in those ways have no one type.
 """
 
+import math
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -121,7 +122,17 @@ def nearest(targets: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.nda
     # The tree is used once, so these settings make it quick to build.
     tree = KDTree(targets, leafsize=32, compact_nodes=False, balanced_tree=False)
     chord, numbers = tree.query(points, workers=-1)
-    return 2 * RADIUS_KM * np.arcsin(np.minimum(chord / 2, 1)), numbers
+    return chord_km(chord), numbers
+
+
+def chord_km(chord: np.ndarray) -> np.ndarray:
+    """The great-circle distance between unit vectors that are this far apart."""
+    return 2 * RADIUS_KM * np.arcsin(np.minimum(chord / 2, 1))
+
+
+def chord_of(km: float) -> float:
+    """The inverse of `chord_km`."""
+    return 2 * math.sin(min(km / RADIUS_KM, math.pi) / 2)
 
 
 def _angles(x: np.ndarray, y: np.ndarray, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

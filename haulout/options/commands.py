@@ -154,11 +154,6 @@ class SealModelOptions(PopulationOptions):
     seals: Seals
     agent: Annotated["type", About("Seal, or a subclass of it.")]
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.repeat:
-            raise HauloutError("A SealModel gives each seal one trip. Use simulate(repeat=True) for a season of them.")
-
 
 @dataclass(frozen=True, kw_only=True)
 class ValidateOptions(

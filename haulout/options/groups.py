@@ -176,6 +176,9 @@ class DepartureOptions(YearOption):
     ] = None
     repeat: Annotated[bool | None, About("Go out again after time ashore.")] = None
     until: Annotated["Date | None", About("The last day on which a repeated trip starts.", "YYYY-MM-DD")] = None
+    ashore_days: Annotated[
+        float | None, About("The stay between repeated trips, in place of the fitted ones.", "DAYS", least=0, most=366)
+    ] = None
 
     def __post_init__(self) -> None:
         super().__post_init__()

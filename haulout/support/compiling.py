@@ -34,6 +34,11 @@ def compiled(function: Function, *, allocates: bool = False) -> Function:
     return cast(Function, dispatcher)
 
 
+def unchecked(function: Function, *arguments: object) -> Function:
+    """A compiled function for arguments of just these types. It skips their check, which can outlast a short call."""
+    return cast(Any, function).compile(tuple(map(numba.typeof, arguments)))
+
+
 def allocating(function: Function) -> Function:
     """Compile a function that makes arrays or lists of its own."""
     return compiled(function, allocates=True)

@@ -15,6 +15,7 @@ from haulout.inference.model.grounds.grounds import Grounds
 from haulout.inference.model.grounds.habitat import with_strengths
 from haulout.inference.model.grounds.itinerary import durations_of
 from haulout.inference.model.parts import TRIP_PARTS, Parts
+from haulout.inference.model.parts.life import Life
 from haulout.inference.model.place import BUILT_IN_LANDS, Place
 from haulout.inference.model.spec import PRESETS, Spec
 from haulout.inference.model.term import COAST, Term
@@ -29,6 +30,7 @@ from haulout.support.times import spell_duration
 
 FORMAT = 2
 BUNDLED = "kerguelen"
+BUNDLED_MODELS = (BUNDLED, "seabird")  # The second was fitted to simulated birds, which make a season of short trips.
 FEWEST_ANIMALS = 5  # for a statement about the population
 
 
@@ -63,6 +65,7 @@ class Model(Settings):
     trips: list[Trip] = []
     bearing_concentration: NonNegativeFloat = 0
     reach_spread: NonNegativeFloat = 0
+    life: Life = Life()
     grounds: Grounds | None = None
     counts: list[int] | None = None
     bootstrap: list[Resample] = Field(default=[], repr=False)
@@ -102,15 +105,15 @@ class Model(Settings):
 
     @classmethod
     def load(cls, source: ModelSource) -> "Model":
-        """A model from its file, the folder of a fit, a `Fit`, or the name of the bundled model, "kerguelen"."""
+        """A model from its file, the folder of a fit, a `Fit`, or the name of a bundled model."""
         model = getattr(source, "model", source)
         if isinstance(model, Model):
             return model
         if not isinstance(source, str | Path):
             raise HauloutError(f"A fitted model is a file, a Fit or a Model, not {type(source).__name__}.")
         path = Path(source) / "model.json" if Path(source).is_dir() else Path(source)
-        if source == BUNDLED and not path.is_file():
-            path = PRESETS / f"{BUNDLED}.json"
+        if source in BUNDLED_MODELS and not path.is_file():
+            path = PRESETS / f"{source}.json"
         with reading(path, "a haulout model"):
             values = json.loads(path.read_text(encoding="utf-8-sig"))
             if "format" not in values or "coefficients" not in values:
@@ -131,7 +134,7 @@ class Model(Settings):
             unused["place"] = {"water"}
         if self.format == 1:
             unused |= {"grounds": True, "spec": {"grounds"}, "bootstrap": {"__all__": {"habitat", "transfer"}}}
-            unused |= {"colonies": True, "trips": {"__all__": {"colony"}}}
+            unused |= {"colonies": True, "life": True, "trips": {"__all__": {"colony"}}}
         return model.model_dump_json(indent=1, exclude=unused) + "\n"
 
     def _with_paths(self, change: Callable[[str], str]) -> "Model":
@@ -164,6 +167,12 @@ class Model(Settings):
         """The colonies from which its trips were made."""
         return self.colonies or [Colony.at(UNNAMED, self.site.colony)]
 
+    @property
+    def trip_lons(self) -> np.ndarray:
+        """The longitude of each trip's colony."""
+        lons = {colony.name: colony.lon for colony in self.tagged}
+        return np.array([lons[trip.colony] for trip in self.trips])
+
     def at(self, name: str) -> "Model":
         """The model of one tagged colony, which has only the trips that were made from there."""
         if len(self.colonies) < 2:
@@ -171,9 +180,6 @@ class Model(Settings):
         (colony,) = (colony for colony in self.colonies if colony.name == name)
         numbers = [number for number, trip in enumerate(self.trips) if trip.colony == name]
         trips = [self.trips[number] for number in numbers]
-        ashore_days = [trip.ashore_days for trip in self.trips if trip.ashore_days is not None]
-        if ashore_days and all(trip.ashore_days is None for trip in trips):  # The other colonies then lend theirs.
-            trips = [trip.changed(ashore_days=float(np.mean(ashore_days))) for trip in trips]
         drawn = dict(zip(self.animals, self.counts or [], strict=False))
         counts = [drawn.get(animal, 0) for animal in dict.fromkeys(trip.animal for trip in trips)]
         own = self.changed(
@@ -231,6 +237,8 @@ class Model(Settings):
         model = self.changed(coefficients=coefficients, counts=counts, bootstrap=[])
         if not self.trips:
             return model
+        if self.format > 1:  # A model of format 1 has no place for its life, so its refits must have none either.
+            model = model.changed(life=self.life.refitted(self.trips, counts, self.trip_lons))
         weights = trip_weights(self.trips, counts)
         return model.changed(**{name: fit(self.trips, weights) for name, fit in TRIP_PARTS.items()})
 

@@ -31,6 +31,11 @@ def animal_numbers(trips: list[Trip]) -> np.ndarray:
     return pd.factorize(np.array([trip.animal for trip in trips]))[0]
 
 
+def kind_numbers(trips: list[Trip]) -> np.ndarray:
+    """The same for the kinds of trip, each of which has one set of traits."""
+    return pd.factorize(np.array([repr(trip.traits) for trip in trips]))[0]
+
+
 def trip_weights(trips: list[Trip], animal_weights: list[int] | None) -> np.ndarray:
     """Each animal counts once, or as often as its weight says, and its trips share that."""
     animal = animal_numbers(trips)

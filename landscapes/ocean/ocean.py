@@ -18,12 +18,13 @@ from haulout.landscapes.ocean.regions import border, cell_vectors, number_island
 from haulout.landscapes.ocean.routes import routes
 from haulout.landscapes.ocean.surface import LAND, make_surface
 from haulout.landscapes.ocean.ways import mark_in_sight, move_to_sea
-from haulout.landscapes.sphere import course, nearest_km
+from haulout.landscapes.sphere import chord_km, course, nearest_km, unit_vectors
 from haulout.landscapes.vectors.rasterising import rasterise
 from haulout.options.sources import LandSource
 
 if TYPE_CHECKING:
     import shapely
+    from scipy.spatial import KDTree
 
 COAST_RADII = 4  # An islet less than about two steps across is an obstacle, but not a coast that holds animals.
 BARRED_MARGIN = 0.15  # in fine cells. Rasterising thins an outline, which must leave no sliver of a barred area open.
@@ -160,6 +161,17 @@ class Ocean:
         near = km <= max(radius_km, km.min())
         outwards_km = km[near] * np.cos(np.radians(np.arange(len(self.starts)))[:, None] - bearing[near])
         return self.starts[near][outwards_km.argmax(axis=1)]
+
+    def shore_km(self, lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
+        """To the nearest land on the map, the colony's own and islets included. Infinite if there is none."""
+        chords, _ = self._shore.query(unit_vectors(lon, lat))
+        return np.where(np.isfinite(chords), chord_km(chords), np.inf)
+
+    @cached_property
+    def _shore(self) -> KDTree:
+        from scipy.spatial import KDTree
+
+        return KDTree(cell_vectors(self.fine, border((self.surface & LAND) > 0)))
 
     @cached_property
     def sea_fraction(self) -> np.ndarray:

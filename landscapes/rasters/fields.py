@@ -35,6 +35,7 @@ FIELD = np.dtype(
     ]
 )
 NO_WARP = -1
+NOWHERE = -1  # in place of a slice or a cell
 WARP_X = 0  # the slices of a warp
 WARP_Y = 1
 LEAST_WEIGHT = 1e-6  # A point on an empty cell's centre has no value, though rounding gives its neighbours some weight.
@@ -65,8 +66,26 @@ class Fields(NamedTuple):
         size = record["time"]["size"] * record["y"]["size"] * record["x"]["size"]
         return self.values[record["at"] : record["at"] + size]
 
+    def slice_on(self, field: int, day: float) -> np.ndarray | None:
+        """A view of the values that hold on a day, by (row, column), if any do."""
+        record = self.table[field]
+        number = _slice_on(self, record, day)
+        slices = self.values_of(field).reshape(-1, record["y"]["size"], record["x"]["size"])
+        return None if number == NOWHERE else slices[number]
 
-def _flat_copy(values: np.ndarray) -> np.ndarray:
+    def nodes(self, field: int, axis: str) -> np.ndarray:
+        """The centres of a field's cells along "x" or "y"."""
+        record = self.table[field][axis]
+        return self.axes[record["at"] : record["at"] + record["size"]]
+
+    def cells(self, field: int, lon: ArrayLike, lat: ArrayLike) -> np.ndarray:
+        """For each of some positions, the flat index of its cell within a slice, or NOWHERE."""
+        out = np.empty(np.size(lon), np.int64)
+        _find_cells(self, field, _flat_copy(lon), _flat_copy(lat), out)
+        return out
+
+
+def _flat_copy(values: ArrayLike) -> np.ndarray:
     """Always the same type of array, so that `_sample` is compiled only once."""
     return np.array(values, float).ravel()
 
@@ -77,31 +96,56 @@ def _sample(fields: Fields, field: int, lon: np.ndarray, lat: np.ndarray, day: n
         out[i] = value_at(fields, field, lon[i], lat[i], day[i])
 
 
+@compiled
+def _find_cells(fields: Fields, index: int, lon: np.ndarray, lat: np.ndarray, out: np.ndarray) -> None:
+    field = fields.table[index]
+    for i in range(len(out)):
+        x, y = _on_axes(fields, field, lon[i], lat[i])
+        out[i] = NOWHERE
+        if _covers(field, x, y):
+            column, right = _between(fields.axes, field["x"], x)
+            row, up = _between(fields.axes, field["y"], y)
+            out[i] = (row + (up >= 0.5)) * field["x"]["size"] + column + (right >= 0.5)
+
+
 @outlined
 def value_at(fields: Fields, index: int, lon: float, lat: float, day: float) -> float:
     """Bilinear in space, from the slice that covers the day. NaN outside the raster."""
     field = fields.table[index]
+    slice_number = _slice_on(fields, field, day)
+    if slice_number == NOWHERE:
+        return np.nan
+    x, y = _on_axes(fields, field, lon, lat)
+    value = _bilinear(fields, field, slice_number, x, y)
+    return field["fill"] if math.isnan(value) else value
+
+
+@inlined
+def _slice_on(fields: Fields, field: np.void, day: float) -> int:
     time = field["time"]
     day -= field["shift_days"]
     if field["repeats"]:
         day -= YEAR_DAYS * np.floor((day - time["low"]) / YEAR_DAYS)
     elif not time["low"] <= day <= time["high"]:
-        return np.nan
-    slice_number = _locate(fields.axes, time, day)
+        return NOWHERE
+    return _locate(fields.axes, time, day)
 
-    # Longitude and latitude are the axes of the field itself or, on a projection, of its warp.
+
+@inlined
+def _on_axes(fields: Fields, field: np.void, lon: float, lat: float) -> tuple[float, float]:
+    """Longitude and latitude are the axes of the field itself or, on a projection, of its warp."""
     projected = field["warp"] >= 0
     in_degrees = fields.table[field["warp"]] if projected else field
     lon = lon - 360 * np.floor((lon - in_degrees["x"]["low"]) / 360)
     lat = min(max(lat - field["shift_lat"], -90.0), 90.0)
     if projected:
-        x = _bilinear(fields, in_degrees, WARP_X, lon, lat)
-        y = _bilinear(fields, in_degrees, WARP_Y, lon, lat)
-    else:
-        x = lon
-        y = lat
-    value = _bilinear(fields, field, slice_number, x, y)
-    return field["fill"] if math.isnan(value) else value
+        return _bilinear(fields, in_degrees, WARP_X, lon, lat), _bilinear(fields, in_degrees, WARP_Y, lon, lat)
+    return lon, lat
+
+
+@inlined
+def _covers(field: np.void, x: float, y: float) -> bool:
+    return field["x"]["low"] <= x <= field["x"]["high"] and field["y"]["low"] <= y <= field["y"]["high"]
 
 
 @outlined
@@ -141,7 +185,7 @@ def _between(axes: np.ndarray, axis: np.void, value: float) -> tuple[int, float]
 @outlined
 def _bilinear(fields: Fields, field: np.void, slice_number: int, x: float, y: float) -> float:
     """Interpolate between those of the four surrounding cells that have values, or take the nearest."""
-    if not (field["x"]["low"] <= x <= field["x"]["high"] and field["y"]["low"] <= y <= field["y"]["high"]):
+    if not _covers(field, x, y):
         return np.nan
     column, right = _between(fields.axes, field["x"], x)
     row, up = _between(fields.axes, field["y"], y)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -73,6 +74,22 @@ class Zones:
 
         inside = [shapely.intersects_xy(shape, wrap(lon), lat) for shape in self.shapes]
         return np.array(inside).reshape(-1, len(lon))
+
+    def holds(self, name: str, lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
+        """Whether one zone holds each point."""
+        import shapely
+
+        check_names("zone", [name], self.names)
+        shape = self.shapes[self.names.index(name)]
+        shapely.prepare(shape)
+        return shapely.intersects_xy(shape, wrap(lon), lat)
+
+    def names_at(self, lon: float, lat: float) -> list[str]:
+        """Those of the zones that hold one point."""
+        import shapely
+
+        shapely.prepare(self.shapes)
+        return list(compress(self.names, shapely.intersects_xy(self.shapes, wrap(lon), lat)))
 
     def index(self, grid: Grid) -> EdgeIndex:
         """Index the zones' edges on a grid."""

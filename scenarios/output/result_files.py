@@ -41,6 +41,7 @@ def write_files(result: Result, folder: Path, destination: Path) -> None:
             _write_tables(folder, modes=result.modes, bouts=result.bouts, audit=result.audit)
         case Simulation():
             _write_tables(folder, trips=result.trips, visits=result.visits, zones=result.zones, timing=result.timing)
+            _write_tables(folder, attendance=_unless_empty(result.attendance))
             _write_maps(folder, result.utilisation, result.tracks, result.areas)
         case Validation():
             _write_validation(result, folder)
@@ -57,6 +58,10 @@ def _write_tables(folder: Path, **tables: pd.DataFrame | None) -> None:
             write_csv(table, folder / f"{name}.csv")
 
 
+def _unless_empty(table: pd.DataFrame) -> pd.DataFrame | None:
+    return table if len(table) else None
+
+
 def _write_maps(folder: Path, maps: "xarray.Dataset", tracks: pd.DataFrame, areas: "geopandas.GeoDataFrame") -> None:
     from haulout.scenarios.output.netcdf import trajectories, write_netcdf  # Its libraries are slow to load.
 
@@ -68,7 +73,7 @@ def _write_maps(folder: Path, maps: "xarray.Dataset", tracks: pd.DataFrame, area
 def _write_validation(validation: Validation, folder: Path) -> None:
     from haulout.scenarios.output.netcdf import write_netcdf
 
-    arrivals = validation.arrivals if len(validation.arrivals) else None
+    arrivals = _unless_empty(validation.arrivals)
     _write_tables(folder, scores=validation.scores, animals=validation.animals, arrivals=arrivals)
     _write_tables(folder, likeness=validation.likeness)
     if isinstance(validation, ColonyValidation):
@@ -86,8 +91,7 @@ def _write_study(results: StudyResults, folder: Path, destination: Path) -> None
         write_files(fit, folder / place, destination / place)
     _write_tables(folder, comparison=results.comparison, ranking=results.ranking)
     _write_tables(folder, weekly=results.weekly, flows=results.flows, overlap=results.overlap)
-    only_some_have = {"apportioning": results.apportioning, "groups": results.groups}
-    _write_tables(folder, **{name: table for name, table in only_some_have.items() if len(table)})
+    _write_tables(folder, apportioning=_unless_empty(results.apportioning), groups=_unless_empty(results.groups))
     write_replicates(results, folder / "replicates.nc")
     for number, scenario in enumerate(results.scenarios):
         _write_scenario(results, scenario, folder / "scenarios" / _folder_name(number, scenario))
@@ -110,6 +114,7 @@ def _write_scenario(results: StudyResults, scenario: str, folder: Path) -> None:
     write_geotiff(maps, simulation.simulator.ocean.colony, folder / "utilisation.tif")
     zones = _zone_table(results, scenario)
     _write_tables(folder, trips=simulation.trips, visits=simulation.visits, zones=zones)
+    _write_tables(folder, attendance=_unless_empty(simulation.attendance))
     if len(zones):
         shapes = list(results.plan.zones.shapes)
         geopandas.GeoDataFrame(zones, geometry=shapes, crs=4326).to_file(folder / "areas.gpkg", layer="zones")

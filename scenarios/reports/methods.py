@@ -15,7 +15,7 @@ from haulout.scenarios.validation.colony_validation import ColonyValidation
 from haulout.scenarios.validation.scoring import FLOOR, FLOOR_RANGES
 from haulout.scenarios.validation.validation import Validation
 from haulout.simulator.engine.coast import DRAWS
-from haulout.simulator.population.departures import one_season
+from haulout.simulator.population.season.departures import one_season
 from haulout.simulator.population.simulator import Simulator
 from haulout.simulator.results.simulation import Simulation
 from haulout.support.findings import counted

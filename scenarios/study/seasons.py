@@ -7,7 +7,7 @@ import pandas as pd
 
 from haulout.inference.model.fitted import Model
 from haulout.inference.model.place import season_start
-from haulout.simulator.population.departures import one_season
+from haulout.simulator.population.season.departures import one_season
 from haulout.support.times import YEAR_DAYS, from_days
 
 LEAP_DAYS = 2  # A date that is moved by whole years drifts by less than this against the mean year.

@@ -16,7 +16,7 @@ from haulout.inference.preparation.stored import COLONY_COLUMNS
 from haulout.inference.preparation.summaries import describe
 from haulout.options.groups import PopulationOptions
 from haulout.simulator.population.building import make_simulator
-from haulout.simulator.population.departures import one_season
+from haulout.simulator.population.season.departures import one_season
 from haulout.simulator.results.simulation import Simulation
 
 SEALS = 2000

@@ -1,1 +1,1 @@
-"""Seals as Mesa agents."""
+"""Seals as Mesa agents: the model, what its seals sense, and what rules can make them do."""

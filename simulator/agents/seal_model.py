@@ -1,186 +1,158 @@
-"""Seals as Mesa agents. Their state stays in arrays, and they move through the same compiled function as always."""
+"""The Mesa model: its random numbers, its agents, and the order in which they are stepped."""
 
-import math
-from itertools import pairwise
+from typing import Any
 
 import mesa
 import numpy as np
 import pandas as pd
 
-from haulout.errors import HauloutError, check_names
-from haulout.landscapes.sphere import distance_km, wrap
+from haulout.errors import HauloutError
+from haulout.inference.model.fitted import BUNDLED, Model
+from haulout.landscapes.ocean.ocean import Ocean
+from haulout.landscapes.vectors.zones import Zones
 from haulout.options.commands import SealModelOptions
 from haulout.options.sources import ModelSource
-from haulout.simulator.engine.arrays import AT_SEA, OUTCOMES, REMOVED
+from haulout.simulator.agents.herd import Herd
+from haulout.simulator.agents.layers import Layers
+from haulout.simulator.agents.seal import Seal
+from haulout.simulator.agents.seal_arrays import SealArrays
+from haulout.simulator.agents.snapshots import run_so_far
+from haulout.simulator.agents.world import World
 from haulout.simulator.population.building import make_simulator
-from haulout.simulator.population.records import gather, records_of
-from haulout.simulator.population.running import check_size, first_trips
 from haulout.simulator.results.simulation import Simulation
-from haulout.simulator.results.visits import ColonyRun
-from haulout.support.threads import in_threads, thread_count
 from haulout.support.times import from_days
 
-SEALS_FOR_A_THREAD = 2000  # Fewer would not repay starting a thread for each step.
-HALF_STEP = 0.4999  # The calendar stops between steps, so that rounding never gives a seal two steps at once.
-
-
-class Seal(mesa.Agent):
-    """One seal on one trip. Subclass it and override `step` to add a rule."""
-
-    model: "SealModel"
-
-    def __init__(self, model: "SealModel") -> None:
-        if len(model._members) == len(model._seals.now):
-            raise HauloutError("A SealModel makes all its seals itself. Ask it for more with `seals`.")
-        super().__init__(model)
-        self._row = len(model._members)
-        model._members.append(self)
-
-    def step(self) -> None:
-        """Switch state and move, if it is at sea."""
-        self.model._advance(range(self._row, self._row + 1), self.model._until)
-
-    @property
-    def _now(self) -> np.void:
-        """Its record, which can be written to."""
-        return self.model._seals.now[self._row]
-
-    @property
-    def lon(self) -> float:
-        return float(wrap(self._now["lon"]))
-
-    @property
-    def lat(self) -> float:
-        return float(self._now["lat"])
-
-    @property
-    def distance_km(self) -> float:
-        """From the colony."""
-        return float(distance_km(*self.model._simulator.ocean.colony, self.lon, self.lat))
-
-    @property
-    def days_at_sea(self) -> float:
-        return float(self._now["days_at_sea"])
-
-    @property
-    def at_sea(self) -> bool:
-        """Whether it has left the colony, and its trip has not ended."""
-        return bool(self._now["outcome"] == AT_SEA and self._now["departure"] < self.model._until)
-
-    @property
-    def outcome(self) -> str | None:
-        """How its trip ended; None until it has."""
-        return None if self._now["outcome"] == AT_SEA else OUTCOMES[self._now["outcome"]]
-
-    @property
-    def state(self) -> str:
-        """The state of its last step. Setting it sets the state from which the next switch is drawn."""
-        return self.model._simulator.model.states[self._now["state"]]
-
-    @state.setter
-    def state(self, name: str) -> None:
-        check_names("state", [name], self.model._simulator.model.states)
-        self.model._simulator.set_state(self.model._seals, self._row, name)
-
-    def move_to(self, lon: float, lat: float) -> None:
-        """Put it somewhere else at sea, in no time."""
-        if self.outcome:
-            raise HauloutError("This seal's trip has ended.")
-        simulator = self.model._simulator
-        position = np.array(lon), np.array(lat)
-        if simulator.ocean.grid.cells(*position) < 0 or simulator.ocean.on_land(*position):
-            raise HauloutError(f"{lon},{lat} is on land or outside the grid.")
-        simulator.put(self.model._seals.now[self._row : self._row + 1], lon, lat)
-
-    def remove(self) -> None:
-        """Take it out of the model. An unfinished trip gets the outcome "removed"."""
-        if self.outcome is None:
-            self._now["outcome"] = REMOVED
-            self._now["placed"] = 1  # The engine then takes it out of its zones.
-            self.model._advance(range(self._row, self._row + 1), -np.inf)
-        super().remove()
+DRAWN_SEEDS = 2**53  # A seed that is drawn stays below this, so that any program can read it from a file exactly.
 
 
 class SealModel(mesa.Model):
-    """A population on one calendar: each `step` moves the seals that are at sea by one step of the fitted model.
+    """A colony on one calendar: each `step` moves the seals that are at sea by one step of the fitted model.
 
     Parameters
     ----------
     model, seals, **options
-        As for `simulate`, except that there is one colony, trips cannot repeat and nothing is saved.
+        As for `simulate`, except that there is one colony, nothing is saved, and by default the seed is fresh.
     agent
-        `Seal` or a subclass. If its `step` is not overridden, all seals move in one compiled call.
+        `Seal` or a subclass. Seals whose `step` is not overridden all move in one compiled call.
+    rng, scenario
+        As in Mesa. A number as `rng` is the same as `seed`.
+
+    Attributes
+    ----------
+    seals : SealArrays
+        All the seals, for rules on arrays.
+    layers : Layers
+        The fitted model's layers by name, to which others can be added.
+    fitted, ocean, zones
+        The fitted model, the map with its land, and the zones.
     """
 
-    def __init__(self, model: ModelSource, seals: int = 1000, *, agent: type[Seal] = Seal, **options: object) -> None:
-        checked = SealModelOptions.from_keywords({"seals": seals, "agent": agent, **options})
-        self._simulator = make_simulator(model, checked)
-        check_size(self._simulator, checked.seals, checked.tracks)
-        super().__init__(rng=checked.seed)
-        self._given_seed = checked.seed
-        self._stock_seals = agent.step is Seal.step
+    def __init__(
+        self,
+        model: ModelSource = BUNDLED,
+        seals: int = 1000,
+        *,
+        agent: type[Seal] = Seal,
+        rng: Any = None,
+        scenario: Any = None,
+        **options: object,
+    ) -> None:
+        seed, generator = _seed_and_generator(options.pop("seed", None), rng, scenario)
+        checked = SealModelOptions.from_keywords({"seals": seals, "agent": agent, "seed": seed, **options})
+        if not (isinstance(agent, type) and issubclass(agent, Seal)):
+            raise HauloutError(f"agent must be the class haulout.Seal or a subclass of it, not {agent!r}.")
+        simulator = make_simulator(model, checked)
+        self._world = World.of(Herd(simulator, checked.seals, checked.seed, checked.tracks, checked.threads))
+        self._last_id = 0
+        self.seals = SealArrays(self._world)
+        self.layers: Layers = self._world.layers
+        self.fitted: Model = simulator.model
+        self.ocean: Ocean = simulator.ocean
+        self.zones: Zones = simulator.zones
 
-        starts = first_trips(self._simulator.departures, checked.seed, "", np.arange(checked.seals))
-        self._tagged = starts.tagged
-        self._start = starts.days.min() - HALF_STEP * self._simulator.model.step
-        self._seals = self._simulator.launch(starts, min(checked.tracks, checked.seals))
-        threads = min(thread_count(checked.threads), math.ceil(checked.seals / SEALS_FOR_A_THREAD))
-        self._tallies = [self._simulator.new_tallies() for _ in range(threads)]
-        self._members: list[Seal] = []
+        self.__dict__["step"] = self._whole_step  # Mesa counts steps round whatever it finds here.
+        super().__init__(rng=generator or checked.seed)
+        if scenario is not None:
+            self.scenario = scenario
         for _ in range(checked.seals):
             agent(self)
 
     @property
     def running(self) -> bool:
-        """True until every trip has ended, or it is set to False."""
-        return self._running and bool((self._seals.now["outcome"] == AT_SEA).any())
+        """True until the last trip has ended, or it is set to False."""
+        return self._running and self._world.herd.has_trips_left
 
     @running.setter
     def running(self, value: bool) -> None:
         self._running = value
 
     @property
-    def _until(self) -> float:
-        return self._start + self.steps * self._simulator.model.step
-
-    @property
     def date(self) -> pd.Timestamp:
         """The time reached, in UTC. Seals leave at different times of day, so each is within a step of it."""
-        return from_days([self._until + HALF_STEP * self._simulator.model.step])[0]
+        return from_days([self._world.herd.day])[0]
 
     def step(self) -> None:
-        """Advance the calendar by one step, and collect data if the model has a `datacollector`."""
-        now = self._seals.now
-        if self._stock_seals:
-            self._advance_all(self._until)
-        else:
-            for row in np.flatnonzero((now["outcome"] == AT_SEA) & (now["departure"] < self._until)):
-                self._members[row].step()
+        """Step any agents of other classes, then the seals, and then collect data if there is a `datacollector`.
+
+        For a rule on arrays, override this, act on `self.seals`, and call `super().step()`.
+        """
+        for agent in self._other_agents():
+            if agent in self.agents:  # Another may just have removed it.
+                agent.step()
+        herd = self._world.herd
+        for row in herd.ruled_rows().tolist():
+            if herd.roster.is_alive[row]:
+                self._world.members[row].step()
+        herd.finish_step(waiting=herd.roster.has_rule)
         if hasattr(self, "datacollector"):
             self.datacollector.collect(self)
 
     def run_model(self) -> None:
-        """Step until every trip has ended. With nothing to do between steps, that is one compiled call."""
-        if self._stock_seals and type(self).step is SealModel.step and not hasattr(self, "datacollector"):
-            self._advance_all(np.inf)
-            self.steps = int((self._seals.now["time"].max() - self._start) / self._simulator.model.step)
-        while self.running:
-            self.step()
+        """Step while it is `running`. With nothing to do between steps, the seals run ahead of the calendar."""
+        if self.running and self._has_only_stock_seals():
+            last_step_day = self._world.herd.run_ahead()
+            while self._world.herd.until <= last_step_day:
+                self.step()
+        super().run_model()
 
     def results(self) -> Simulation:
-        """The maps and tables, once every trip has ended."""
-        now = self._seals.now
-        if unfinished := (now["outcome"] == AT_SEA).sum():
-            raise HauloutError(f"{unfinished} trips have not ended. Call run_model(), or remove() those seals.")
-        records = records_of(self._simulator, self._seals, np.arange(len(now)), 0, self._tagged, now["departure"])
-        run = gather([records], [self._simulator.new_tallies(), *self._tallies])  # Only the fresh ones are added to.
-        return Simulation([ColonyRun(self._simulator, run)], self._given_seed)
+        """The maps and tables of all that has happened so far. The model can go on afterwards."""
+        herd = self._world.herd
+        return Simulation([run_so_far(herd)], herd.lives.seed)
 
-    def _advance(self, rows: range, until: float, thread: int = 0) -> None:
-        self._simulator.advance(self._seals, self._tallies[thread], rows, until)
+    def register_agent(self, agent: mesa.Agent) -> None:
+        """Mesa 3.3 numbers agents in a global table, which no copy of a model is in, and which never lets one go."""
+        super().register_agent(agent)
+        getattr(mesa.Agent, "_ids", {}).pop(self, None)
+        self._last_id += 1
+        agent.unique_id = self._last_id
 
-    def _advance_all(self, until: float) -> None:
-        threads = len(self._tallies)
-        bounds = np.linspace(0, len(self._members), threads + 1).astype(int).tolist()
-        shares = [range(first, stop) for first, stop in pairwise(bounds)]
-        in_threads(lambda thread: self._advance(shares[thread], until, thread), range(threads), threads)
+    def _whole_step(self, *args: object, **kwargs: object) -> None:
+        """Whatever a subclass's `step` does, the calendar advances, and any seal that was not moved has waited."""
+        self._world.herd.begin_step()
+        type(self).step(self, *args, **kwargs)
+        self._world.herd.finish_step(waiting=True)
+
+    def _other_agents(self) -> list[mesa.Agent]:
+        return [agent for kind, agents in self.agents_by_type.items() if not issubclass(kind, Seal) for agent in agents]
+
+    def _has_only_stock_seals(self) -> bool:
+        """Whether nothing else acts or watches between steps. From Mesa 3.5, the next step is itself an event."""
+        has_events = hasattr(self, "schedule_event") and len(self._event_list) > 1
+        is_watched = hasattr(self, "datacollector") or any(getattr(self, "subscribers", {}).values())
+        has_rules = type(self).step is not SealModel.step or not self._world.herd.is_free
+        return not (has_events or is_watched or has_rules or self._other_agents())
+
+
+def _seed_and_generator(seed: object, rng: Any, scenario: Any) -> tuple[object, np.random.Generator | None]:
+    """The seed of the seals, and any generator that was given for the model's own draws."""
+    if seed is not None and rng is not None:
+        raise HauloutError("Give either seed or rng, not both.")
+    if seed is not None:
+        return seed, None
+    if rng is None:
+        rng = getattr(scenario, "rng", None)
+    if isinstance(rng, int | np.integer):
+        return int(rng), None
+    generator = np.random.default_rng(rng)
+    return int(generator.integers(DRAWN_SEEDS)), None if rng is None else generator

@@ -19,9 +19,13 @@ OUTCOMES = (
     "removed",
     "end of evidence",
     "landed elsewhere",
+    "not yet left",
 )
-AT_SEA, RETURNED, LEFT_GRID, STUCK, TIME_LIMIT, REMOVED, END_OF_EVIDENCE, LANDED_ELSEWHERE = range(len(OUTCOMES))
+AT_SEA, RETURNED, LEFT_GRID, STUCK, TIME_LIMIT, REMOVED, END_OF_EVIDENCE, LANDED_ELSEWHERE, NOT_LEFT = range(
+    len(OUTCOMES)
+)
 ASHORE = (RETURNED, LANDED_ELSEWHERE)
+UNFINISHED = (AT_SEA, NOT_LEFT)  # Only the results of a Mesa model in mid-run have these.
 
 # The seals
 
@@ -85,7 +89,8 @@ class Seals(NamedTuple):
     """One row for each seal."""
 
     now: np.ndarray  # SEAL
-    words: np.ndarray  # the same memory, as 64-bit words
+    next_days: np.ndarray  # when its next step begins, or infinity if its trip has ended. This is quick to scan.
+    speeds: np.ndarray  # what multiplies its steps. At 0 it is held still, in the state that it has.
     covariates: np.ndarray  # by term: its own value of a track column, or the last value that it read
     state_ticks: np.ndarray  # by state
     exposure: np.ndarray  # EXPOSURE

@@ -58,7 +58,7 @@ def take_on_state(movement: Movement, seals: Seals, seal: Lane) -> None:
 @inlined
 def may_switch(seal: Lane) -> bool:
     """Only a low draw means a switch, so most steps need no covariates. A trip's first step keeps its first state."""
-    return seal["switch_draw"] < seal["switch_bound"] and seal["steps"] > 0
+    return seal["switch_draw"] < seal["switch_bound"] and seal["steps"] > 0 and seal["speed"] > 0
 
 
 @pasted
@@ -155,7 +155,7 @@ def steer_by_colony(area: StudyArea, seal: Lane) -> None:
 def draw_step(movement: Movement, seal: Lane, attempt: int) -> None:
     for_length, for_heading = random_pair(seal, FIRST_STEP_PAIR + attempt)
     drawn_km = seal["drawn_mean_km"] * draw_gamma(movement.gamma, seal["state"], for_length)
-    drawn_km = drawn_km if drawn_km > seal["shortest_km"] else seal["shortest_km"]
+    drawn_km = seal["speed"] * (drawn_km if drawn_km > seal["shortest_km"] else seal["shortest_km"])
     seal["step_km"] = drawn_km if drawn_km < seal["longest_km"] else seal["longest_km"]
     seal["step_east"], seal["step_north"] = draw_heading(
         movement.von_mises, seal["pull_east"], seal["pull_north"], for_heading
@@ -165,6 +165,6 @@ def draw_step(movement: Movement, seal: Lane, attempt: int) -> None:
 @inlined
 def rests(movement: Movement, seal: Lane) -> bool:
     """Whether this step has length zero."""
-    if not movement.has_zero_steps:
-        return False
+    if seal["speed"] == 0 or not movement.has_zero_steps:
+        return seal["speed"] == 0
     return random_pair(seal, REST_PAIR)[0] < movement.states[seal["state"]]["zero_chance"] * DRAW_RANGE

@@ -87,7 +87,7 @@ def _slide(seal: Lane, number: int) -> None:
     scale = 1 / math.sqrt(east * east + north * north)
     sin = SLIDES[number, 1] * (scale if seal["place_draw"] & 1 else -scale)
     cos = SLIDES[number, 2] * scale
-    seal["step_km"] = seal["drawn_mean_km"] * SLIDES[number, 0]
+    seal["step_km"] = seal["speed"] * seal["drawn_mean_km"] * SLIDES[number, 0]
     seal["step_east"] = east * cos + north * sin
     seal["step_north"] = north * cos - east * sin
 

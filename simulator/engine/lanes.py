@@ -21,6 +21,7 @@ Lane = np.void  # a record with these fields
 LANE_FIELDS = [
     *SEAL.descr,
     ("row", "i8"),  # among the seals, or EMPTY
+    ("speed", "f8"),  # as in Seals
     # Copied from its state.
     *((direction, "f8") for direction in COMMON_DIRECTIONS),
     ("switch_bound", "i8"),
@@ -45,6 +46,7 @@ LANE_FIELDS = [
     ("drawn_mean_km", "f8"),
     ("shortest_km", "f8"),
     ("longest_km", "f8"),
+    ("lag", "f8"),  # the steps by which its speed delays its itinerary
     ("step_km", "f8"),
     ("step_east", "f8"),
     ("step_north", "f8"),
@@ -98,14 +100,32 @@ def lane(typing: object, lanes: object, index: object) -> object:
     return _LANE(types.CPointer(types.int64), types.intp), build
 
 
+@intrinsic
+def _words(typing: object, record: types.Record) -> object:
+    """A record, seen as 64-bit words."""
+
+    def build(context: Any, builder: Any, signature: object, arguments: tuple[object]) -> object:
+        return builder.bitcast(arguments[0], context.get_value_type(types.CPointer(types.int64)))
+
+    return types.CPointer(types.int64)(record), build
+
+
 @inlined
-def load(lanes: np.ndarray, index: int, words: np.ndarray, has_grounds: bool) -> None:
-    """Copy a seal, seen as 64-bit words, into a lane."""
-    for field in range(_SEAL_WORDS if has_grounds else _WORDS_WITHOUT_GROUNDS):
+def load(lanes: np.ndarray, index: int, seal: np.void, has_grounds: bool) -> None:
+    """Copy a SEAL record into a lane."""
+    words = _words(seal)
+    for field in range(_WORDS_WITHOUT_GROUNDS):
         lanes[field * LANES + index] = words[field]
+    if has_grounds:
+        for field in range(_WORDS_WITHOUT_GROUNDS, _SEAL_WORDS):
+            lanes[field * LANES + index] = words[field]
 
 
 @inlined
-def store(lanes: np.ndarray, index: int, words: np.ndarray, has_grounds: bool) -> None:
-    for field in range(_SEAL_WORDS if has_grounds else _WORDS_WITHOUT_GROUNDS):
+def store(lanes: np.ndarray, index: int, seal: np.void, has_grounds: bool) -> None:
+    words = _words(seal)
+    for field in range(_WORDS_WITHOUT_GROUNDS):
         words[field] = lanes[field * LANES + index]
+    if has_grounds:
+        for field in range(_WORDS_WITHOUT_GROUNDS, _SEAL_WORDS):
+            words[field] = lanes[field * LANES + index]

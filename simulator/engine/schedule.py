@@ -33,17 +33,18 @@ def fill_lanes(
         while seal["row"] == EMPTY or _has_stopped(seal, until):
             if seal["row"] != EMPTY:
                 settle_zones(movement, area, seals, tallies, seal)
-                store(lanes, k, seals.words[seal["row"]], movement.has_grounds)
+                store(lanes, k, seals.now[seal["row"]], movement.has_grounds)
+                seals.next_days[seal["row"]] = seal["time"] if seal["outcome"] == AT_SEA else np.inf
                 seal["row"] = EMPTY
                 seal["switch_bound"] = 0  # An empty lane neither switches nor reads.
                 seal["reads_terms"] = 0
-            # A seal that was put somewhere passes through a lane even if it will not move, to settle its zones.
-            while first < stop and _has_stopped(seals.now[first], until) and not seals.now[first]["placed"]:
+            while first < stop and seals.next_days[first] >= until:
                 first += 1
             if first == stop:
                 break
-            load(lanes, k, seals.words[first], movement.has_grounds)
+            load(lanes, k, seals.now[first], movement.has_grounds)
             seal["row"] = first
+            seal["speed"] = seals.speeds[first]
             first += 1
             take_on_state(movement, seals, seal)
             begin_step(area, seal)

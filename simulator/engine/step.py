@@ -116,6 +116,8 @@ def _arrive(movement: Movement, area: StudyArea, seal: Lane) -> None:
     seal["steps"] += seal["outcome"] != LEFT_GRID
     seal["days_at_sea"] = seal["steps"] * movement.step_days
     seal["time"] = seal["departure"] + seal["days_at_sea"]
+    seal["due"] += seal["lag"]
+    seal["next_look"] += seal["lag"]
     untracked = (seal["ending"] == LAST_KNOWN) & is_due(seal) & (seal["outcome"] == AT_SEA)
     seal["outcome"] = END_OF_EVIDENCE if untracked else seal["outcome"]
     out_of_time = (seal["steps"] >= movement.most_steps) & (seal["outcome"] == AT_SEA)

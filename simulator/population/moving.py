@@ -14,10 +14,10 @@ import numpy as np
 
 from haulout.simulator.engine.arrays import NO_PRESSURE, TICKS, Corners, Seals, Tallies
 from haulout.simulator.population.barriers import Barrier
-from haulout.simulator.population.departures import Starts
 from haulout.simulator.population.grounds.displacing import displaced
 from haulout.simulator.population.grounds.legs import Plans
 from haulout.simulator.population.records import Columns
+from haulout.simulator.population.season.departures import Starts
 from haulout.simulator.population.simulator import Simulator
 from haulout.simulator.population.study_area import behind_barrier, calendar_days
 
@@ -83,7 +83,7 @@ class Mover:
             _, ticks_inside = self._trial(barrier, trips)
         self.tallies.displaced_ticks[:] += ticks_inside
 
-        plans, moved_km = displaced(trips.plans, trips.starts.keys, simulator.model, barrier)
+        plans, moved_km = displaced(trips.plans, trips.starts.ground_keys, simulator.model, barrier)
         corners = barrier.corners if simulator.model.grounds else Corners()  # Without grounds there is no way to find.
         behind = replace(simulator, area=behind_barrier(simulator.area, barrier.barred, corners))
         seals = trips._replace(plans=plans).made(behind, self.tallies)

@@ -6,7 +6,7 @@ import numpy as np
 
 from haulout.errors import HauloutError
 from haulout.landscapes.sphere import RADIUS_KM, wrap
-from haulout.simulator.engine.arrays import END_OF_EVIDENCE, LANDED_ELSEWHERE, MAPS, TICKS, Seals, Tallies
+from haulout.simulator.engine.arrays import MAPS, TICKS, Seals, Tallies
 from haulout.simulator.population.simulator import Simulator
 
 Columns = dict[str, np.ndarray]
@@ -21,6 +21,10 @@ class Records:
     visits: Columns
     tracks: Columns
 
+    def copy(self) -> "Records":
+        """One that `gather` can use up. It shares the arrays."""
+        return Records(dict(self.trips), dict(self.visits), dict(self.tracks))
+
 
 @dataclass(frozen=True)
 class Run(Records):
@@ -34,9 +38,14 @@ class Run(Records):
 
 
 def records_of(
-    simulator: Simulator, seals: Seals, numbers: np.ndarray, trip: int, tagged: np.ndarray, first_days: np.ndarray
+    simulator: Simulator,
+    seals: Seals,
+    numbers: np.ndarray,
+    trip: np.ndarray | int,
+    tagged: np.ndarray,
+    first_days: np.ndarray,
 ) -> Records:
-    """The records of one round of trips. Each seal took after a `tagged` trip, and first left on `first_days`."""
+    """The records of one trip of each of some seals. Each seal took after a `tagged` trip, and first left on `first_days`."""
     now = seals.now
     step_days = simulator.model.step
     trips = {
@@ -47,23 +56,13 @@ def records_of(
         "bearing": (np.degrees(np.arctan2(now["sin_bearing"], now["cos_bearing"])) % 360).astype("f4"),
         "range_km": (RADIUS_KM * np.arccos(np.clip(now["farthest"], -1, 1))).astype("f4"),
         "path_km": now["path_km"].astype("f4"),
-        "outcome": _outcomes(simulator, now["outcome"], tagged),
+        "outcome": simulator.outcomes(now["outcome"], tagged).astype(np.int8),
         "state_steps": (seals.state_ticks // TICKS).astype(np.int32),
         "exposure": seals.exposure["total"] * step_days / simulator.area.pressure_scale,
         "unknown_pressure_steps": seals.exposure["unknown_steps"].astype(np.int32),
         **{name: now[name].astype(np.int32) for name in ("steps", "slides", "waits")},
     }
     return Records(trips, _visits(seals, trips, step_days, first_days), _tracks(seals, trips, step_days))
-
-
-def _outcomes(simulator: Simulator, outcomes: np.ndarray, tagged: np.ndarray) -> np.ndarray:
-    """To the engine, the evidence ends wherever a trip's last ground is not home."""
-    outcomes = outcomes.astype(np.int8)
-    stopped = np.flatnonzero(outcomes == END_OF_EVIDENCE)
-    if simulator.model.grounds and len(stopped):
-        lands = np.array([trip.lands for trip in simulator.model.grounds.itineraries])
-        outcomes[stopped[lands[tagged[stopped]]]] = LANDED_ELSEWHERE
-    return outcomes
 
 
 def _visits(seals: Seals, trips: Columns, step_days: float, first_days: np.ndarray) -> Columns:

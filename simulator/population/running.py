@@ -2,18 +2,17 @@
 
 import itertools
 import math
-import zlib
 from collections.abc import Iterator
 
 import numpy as np
 
 from haulout.errors import check_count
-from haulout.inference.model.grounds.blur import GOLDEN_SHARE
-from haulout.simulator.engine.arrays import ASHORE, Tallies
-from haulout.simulator.engine.draws import bits, uniform
-from haulout.simulator.population.departures import Departures, Draw, Starts
+from haulout.simulator.engine.arrays import Tallies
+from haulout.simulator.engine.draws import uniform
+from haulout.simulator.population.lives import Lives, seal_keys
 from haulout.simulator.population.moving import Mover
 from haulout.simulator.population.records import Records, Run, gather, records_of
+from haulout.simulator.population.season.departures import Draw
 from haulout.simulator.population.simulator import Simulator
 from haulout.support.threads import in_threads, progress, thread_count
 
@@ -21,19 +20,6 @@ SILVER_SHARE = math.sqrt(2) - 1  # Its multiples are spread evenly too, but out 
 SEALS_FOR_A_THREAD = 256  # Fewer would not repay the thread's own map.
 BATCH_SEALS = 2048  # Enough to keep the lanes full,
 BATCH_VALUES = 2_000_000  # unless their visits and tracks would take more room than this.
-
-
-def seal_keys(seed: int, stream: str, seals: np.ndarray, trip: int = 0) -> np.ndarray:
-    """The key of each seal's random numbers. It depends on nothing but these arguments."""
-    root = np.random.SeedSequence([seed, zlib.crc32(stream.encode()), trip]).generate_state(1, np.uint64)
-    return bits(root, seals.astype(np.uint64))
-
-
-def first_trips(departures: Departures, seed: int, stream: str, seals: np.ndarray) -> Starts:
-    """Each seal has a number from 0 to 1. Those of any run of seals are spread more evenly than chance would."""
-    keys = seal_keys(seed, stream, np.append(0, seals))
-    even_draws = (uniform(keys[:1], Draw.TRIP) + seals * GOLDEN_SHARE) % 1
-    return departures.first_trips(keys[1:], even_draws)
 
 
 def check_size(simulator: Simulator, seals: int, tracks: int) -> None:
@@ -64,6 +50,7 @@ def run_seals(
     size = min(_batch_size(simulator, tracks), math.ceil(seals / threads))
     firsts = iter(range(0, seals, size))  # Shared, so that each thread takes the next batch when it is free.
     batches: dict[int, list[Records]] = {}
+    lives = Lives(simulator, seed, stream)
 
     with progress("Moving seals", seals) as done:
 
@@ -71,7 +58,7 @@ def run_seals(
             tallies = simulator.new_tallies(None if thread else blank)
             for first in firsts:
                 numbers = np.arange(first, min(first + size, seals))
-                batches[first] = list(_season(simulator, numbers, seed, stream, tracks, tallies))
+                batches[first] = list(_season(lives, numbers, tracks, tallies))
                 done(len(numbers))
             return tallies
 
@@ -89,31 +76,25 @@ def _batch_size(simulator: Simulator, tracks: int) -> int:
     return min(BATCH_SEALS, BATCH_VALUES // values_each)
 
 
-def _season(
-    simulator: Simulator, numbers: np.ndarray, seed: int, stream: str, tracks: int, tallies: Tallies
-) -> Iterator[Records]:
+def _season(lives: Lives, numbers: np.ndarray, tracks: int, tallies: Tallies) -> Iterator[Records]:
     """Each round of trips that some seals make."""
-    departures = simulator.departures
-    starts = first_trips(departures, seed, stream, numbers)
+    simulator = lives.simulator
+    starts = lives.first_trips(numbers)
     first_days = starts.days
-    boldness = (uniform(seal_keys(seed, stream, np.zeros(1)), Draw.AVOIDS) + numbers * SILVER_SHARE) % 1
+    boldness = (uniform(seal_keys(lives.seed, lives.stream, np.zeros(1)), Draw.AVOIDS) + numbers * SILVER_SHARE) % 1
     mover = Mover(simulator, tallies)
     for trip in itertools.count():
         end_days = np.empty(len(numbers))
-        came_ashore = np.empty(len(numbers), bool)
+        outcomes = np.empty(len(numbers), np.int8)
         for rows, seals, costs in mover.move(starts, boldness, is_kept=numbers < tracks):
             records = records_of(simulator, seals, numbers[rows], trip, starts.tagged[rows], first_days[rows])
             records.trips.update(costs)
             end_days[rows] = seals.now["time"]
-            came_ashore[rows] = np.isin(records.trips["outcome"], ASHORE)
+            outcomes[rows] = records.trips["outcome"]
             yield records
-        if not departures.repeat:
-            return
-        starts = departures.later_trips(seal_keys(seed, stream, numbers, trip + 1), starts.tagged, end_days)
-        again = came_ashore & (starts.days <= departures.season[1])
+        again, starts = lives.next_trips(numbers, trip, starts, outcomes, end_days)
         if not again.any():
             return
         numbers = numbers[again]
-        starts = starts.take(again)
         first_days = first_days[again]
         boldness = boldness[again]

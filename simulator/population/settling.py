@@ -22,8 +22,8 @@ from haulout.options.groups import DepartureOptions
 from haulout.simulator.engine.arrays import Corners
 from haulout.simulator.population.barriers import Avoidance, Barrier, corners_of
 from haulout.simulator.population.colonies import Population
-from haulout.simulator.population.departures import Departures, one_season
 from haulout.simulator.population.grounds.borrowing import Borrowed
+from haulout.simulator.population.season.departures import Departures, one_season
 from haulout.simulator.population.simulator import Simulator
 from haulout.simulator.population.study_area import StudyAreas
 from haulout.support.threads import in_threads

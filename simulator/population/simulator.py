@@ -25,16 +25,17 @@ from haulout.simulator.engine.arrays import Movement, Seals, StudyArea, Tallies
 from haulout.simulator.engine.draws import uniform
 from haulout.simulator.engine.step import advance
 from haulout.simulator.population.barriers import Barrier
-from haulout.simulator.population.departures import Departures, Draw, Starts, choose
 from haulout.simulator.population.grounds.borrowing import Borrowed
 from haulout.simulator.population.grounds.itineraries import Itineraries
-from haulout.simulator.population.grounds.legs import Plans, send_home
+from haulout.simulator.population.grounds.legs import Plans
 from haulout.simulator.population.grounds.untagged import Habits, Untagged
 from haulout.simulator.population.movement_tables import movement_tables, term_names, trip_covariates
+from haulout.simulator.population.season.departures import Departures, Draw, Starts, choose
 from haulout.simulator.population.study_area import StudyAreas, at_colony
 from haulout.support.times import MONTHS
 
 LIMIT_IN_TRIPS = 5  # The default time limit, in lengths of the longest fitted trip.
+BEFORE_ANY_STEP = -1e300  # as a day
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,6 +137,11 @@ class Simulator:
     def with_zones(self, zones: Zones, edges: EdgeIndex) -> "Simulator":
         return replace(self, zones=zones, area=self.area._replace(zones=edges, closure_zone=arrays.NO_CLOSURE))
 
+    @property
+    def last_departure(self) -> float:
+        """A trip that leaves before this day ends within the calendar, however long it lasts."""
+        return self.area.first_day + len(self.area.months) - self.movement.most_steps * self.model.step
+
     def new_tallies(self, blank: Tallies | None = None) -> Tallies:
         """They take over the maps of any `blank` ones, which is much quicker than making new maps for each colony."""
         cells = 0 if blank else self.area.clearance_km.size
@@ -156,15 +162,13 @@ class Simulator:
 
     def launch(self, starts: Starts, kept_tracks: int, plans: Plans | None = None) -> Seals:
         """Seals at the colony's coast, about to leave. They make their own plans unless they are given some."""
-        keys, trips, days, _ = starts
-        first, last = self.departures.season
-        assert first <= days.min() <= days.max() <= last + 1e-6, "The engine does not check its calendar's bounds."
+        keys, trips, days, *_ = starts
+        first, last = self.area.first_day, self.last_departure
+        assert first <= days.min() <= days.max() < last, "The engine does not check its calendar's bounds."
         first_states = self.model.parts.first_state.departure_chances(self.model.coefficients)
         now = np.zeros(len(keys), arrays.SEAL)
         now["key"] = keys
-        now["departure"] = days
-        now["time"] = days
-        now["departure_day"] = days - self.departures.season_start
+        self.set_departures(now, slice(None), days)
         now["farthest"] = 1
         now["state"] = choose(first_states, uniform(keys, Draw.STATE))
         plans = plans or self.plans(starts)
@@ -174,7 +178,8 @@ class Simulator:
         set_course(now, plans.headings, plans.bearings)
         return Seals(
             now=now,
-            words=now.view(np.int64).reshape(len(now), -1),
+            next_days=days.copy(),
+            speeds=np.ones(len(now)),
             covariates=self.trip_covariates[trips],
             state_ticks=np.zeros((len(now), len(self.model.states)), np.int64),
             exposure=np.zeros(len(now), arrays.EXPOSURE),
@@ -188,8 +193,25 @@ class Simulator:
             return self.untagged.plan(self.model, starts)
         if self.itineraries and self.model.grounds:
             return self.itineraries.plan(self.model.grounds, starts)
-        reaches_km = self.departures.reaches_km(starts.keys, starts.tagged)
-        return Plans.without_grounds(self.ocean, reaches_km, self.departures.bearings(starts.keys, starts.tagged))
+        reaches_km = self.departures.reaches_km(starts.ground_keys, starts.tagged)
+        bearings = self.departures.bearings(starts.ground_keys, starts.tagged)
+        return Plans.without_grounds(self.ocean, reaches_km, bearings)
+
+    def outcomes(self, engine_outcomes: np.ndarray, tagged: np.ndarray) -> np.ndarray:
+        """To the engine, the evidence ends wherever a trip's last ground is not home, even at another colony."""
+        has_landed = (engine_outcomes == arrays.END_OF_EVIDENCE) & self._lands[tagged]
+        return engine_outcomes + has_landed * (arrays.LANDED_ELSEWHERE - arrays.END_OF_EVIDENCE)
+
+    @cached_property
+    def _lands(self) -> np.ndarray:
+        """By tagged trip, whether it ends at another colony."""
+        grounds = self.model.grounds
+        return np.array([trip.lands for trip in grounds.itineraries] if grounds else [False] * len(self.model.trips))
+
+    def set_departures(self, now: np.ndarray, rows: np.ndarray | slice, days: np.ndarray) -> None:
+        now["departure"][rows] = days
+        now["time"][rows] = days
+        now["departure_day"][rows] = days - self.departures.season_start
 
     def put(self, now: np.ndarray, lon: ArrayLike, lat: ArrayLike) -> None:
         """Put seals somewhere, in no time."""
@@ -197,17 +219,16 @@ class Simulator:
         now["placed"] = 1
         now["next_look"] = 0
 
-    def set_state(self, seals: Seals, row: int, state: str) -> None:
-        """A seal that is put into the last state gives up any grounds that it has left, and goes home."""
-        now = seals.now[row]
-        if self.model.grounds and state == self.model.spec.end != self.model.states[now["state"]]:
-            send_home(seals.legs[now["leg"]], self.ocean, self.model.site.travel_step_km)
-            now["due"] = now["next_look"] = 0
-        now["state"] = self.model.states.index(state)
-
     def advance(self, seals: Seals, tallies: Tallies, rows: range, until: float = np.inf) -> None:
         """Move some of the seals through every step that begins before a day."""
         advance(self.movement, self.area, seals, tallies, rows.start, rows.stop, until)
+
+    def cut_short(self, seals: Seals, tallies: Tallies, rows: np.ndarray) -> None:
+        """End some trips as removed. They pass through the engine without a step, which takes them out of zones."""
+        if len(rows):
+            seals.now["outcome"][rows] = arrays.REMOVED
+            seals.next_days[rows] = -np.inf
+            self.advance(seals, tallies, range(rows.min(), rows.max() + 1), BEFORE_ANY_STEP)
 
 
 def _itineraries(departures: Departures, ocean: Ocean, area: StudyArea) -> Itineraries | None:

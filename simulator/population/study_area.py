@@ -18,9 +18,9 @@ from haulout.landscapes.rasters.loading import check_dates
 from haulout.landscapes.sphere import RADIUS_KM
 from haulout.landscapes.vectors.edges import EdgeIndex
 from haulout.landscapes.vectors.zones import Zones
-from haulout.simulator.engine.arrays import NO_CLOSURE, NO_PRESSURE, Corners, StudyArea
+from haulout.simulator.engine.arrays import NO_CLOSURE, NO_PRESSURE, OCCUPANCY, Corners, StudyArea, Tallies
 from haulout.simulator.engine.travel import SMALL_ANGLE
-from haulout.simulator.population.departures import Departures
+from haulout.simulator.population.season.departures import Departures
 from haulout.support.times import MONTHS
 
 PRESSURE_STEPS = 2**24  # The highest pressure is counted as this, which keeps all seven of its digits.
@@ -47,7 +47,7 @@ class StudyAreas:
         for number, (name, _) in enumerate(named, 1):
             _check_dated(environment.fields, number, name, departures, longest_days)
 
-        calendar = np.arange(first, math.floor(last) + 2).astype("M8[D]")
+        days = math.floor(last) + 2 - first
         poleward_lat = np.abs(ocean.grid.lat) + ocean.grid.dlat / 2
         small_km = SMALL_ANGLE * RADIUS_KM * np.cos(np.radians(poleward_lat))
         return StudyArea(
@@ -61,9 +61,9 @@ class StudyAreas:
             home_km=float(ocean.home_km),
             zones=self.edges(zones, ocean.grid),
             first_day=float(first),
-            months=(calendar.astype("M8[M]").astype(int) % MONTHS).astype(np.uint8),
-            closed=np.zeros(len(calendar), bool),
-            spread=np.zeros(len(calendar)),
+            months=_months(first, days),
+            closed=np.zeros(days, bool),
+            spread=np.zeros(days),
             closure_zone=NO_CLOSURE,
             pressure_field=len(named) if pressure else NO_PRESSURE,
             pressure_scale=_pressure_scale(environment.fields, len(named)) if pressure else 1.0,
@@ -95,9 +95,30 @@ def behind_barrier(area: StudyArea, barred: Ocean, corners: Corners) -> StudyAre
     return _with_ways(area._replace(surface=barred.surface, clearance_km=clearance_km, corners=corners), barred)
 
 
+def lengthened(area: StudyArea, more_days: int) -> StudyArea:
+    """With a longer calendar, on whose further days nothing is closed."""
+    return area._replace(
+        months=_months(int(area.first_day), len(area.months) + more_days),
+        closed=np.pad(area.closed, (0, more_days)),
+        spread=np.pad(area.spread, (0, more_days)),
+    )
+
+
+def lengthened_tallies(tallies: Tallies, more_days: int) -> Tallies:
+    no_occupancy = np.zeros((len(tallies.occupancy), more_days), OCCUPANCY)
+    return tallies._replace(
+        occupancy=np.hstack([tallies.occupancy, no_occupancy]),
+        daily_exposure=np.pad(tallies.daily_exposure, ((0, more_days), (0, 0))),
+    )
+
+
 def calendar_days(area: StudyArea) -> np.ndarray:
     """Counted from 1970."""
     return int(area.first_day) + np.arange(len(area.months))
+
+
+def _months(first_day: int, days: int) -> np.ndarray:
+    return ((first_day + np.arange(days)).astype("M8[D]").astype("M8[M]").astype(int) % MONTHS).astype(np.uint8)
 
 
 def _with_ways(area: StudyArea, ocean: Ocean) -> StudyArea:

@@ -130,6 +130,40 @@ class MedianTrip(Finding):
 
 
 @dataclass(frozen=True)
+class Attendance(Finding):
+    """From trips that were followed by another. The stays are means, in days."""
+
+    trips_a_day: float
+    stay_days: float
+    observed_trips_a_day: float
+    observed_stay_days: float
+
+    @property
+    def caution(self) -> bool:
+        pairs = (self.trips_a_day, self.observed_trips_a_day), (self.stay_days, self.observed_stay_days)
+        return any(abs(simulated - observed) > ALIKE * observed for simulated, observed in pairs)
+
+    def __str__(self) -> str:
+        return (
+            f"A seal makes {self.trips_a_day:.3g} trips a day and stays ashore for {spell_duration(self.stay_days)} "
+            f"between them, against {self.observed_trips_a_day:.3g} and {spell_duration(self.observed_stay_days)} "
+            f"for the tagged animals{': the simulated season differs from the observed' if self.caution else ''}."
+        )
+
+
+@dataclass(frozen=True)
+class Unfinished(Caution):
+    at_sea: int
+    not_left: int
+
+    def __str__(self) -> str:
+        return (
+            f"The run is not finished: {counted(self.at_sea, 'seal')} at sea, and {self.not_left:,} yet to leave. "
+            "Maps and zones show the time so far, and the trips that have ended are the shorter ones."
+        )
+
+
+@dataclass(frozen=True)
 class TripsLost(Caution):
     outcomes: dict[str, int]
 

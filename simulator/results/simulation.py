@@ -9,12 +9,13 @@ import pandas as pd
 
 from haulout.errors import HauloutError
 from haulout.inference.model.fitted import Model
-from haulout.simulator.engine.arrays import ASHORE, END_OF_EVIDENCE, OUTCOMES, RETURNED
+from haulout.simulator.engine.arrays import ASHORE, END_OF_EVIDENCE, OUTCOMES, RETURNED, UNFINISHED
 from haulout.simulator.population.running import check_size, run_seals
 from haulout.simulator.population.settling import colony_weights
 from haulout.simulator.population.simulator import Simulator
 from haulout.simulator.results import findings, tables
 from haulout.simulator.results.areas import AREA_SHARES, FEWEST_TRIPS, utilisation_areas
+from haulout.simulator.results.attendance import Cycles, attendance_table, whole_cycles
 from haulout.simulator.results.maps import untagged_variable, utilisation_dataset, utilisation_variables
 from haulout.simulator.results.trip_samples import observed_trips, pooled, simulated_trips
 from haulout.simulator.results.visits import (
@@ -121,6 +122,11 @@ class Simulation(Result):
         return timing.assign(untagged_share=share_of(part, whole).repeat(len(tables.PERCENTILES)))
 
     @cached_property
+    def attendance(self) -> pd.DataFrame:
+        """The share of time ashore on each date, beside that of the tagged animals. Empty unless trips repeat."""
+        return attendance_table(self.runs)
+
+    @cached_property
     def utilisation(self) -> "xarray.Dataset":
         """The share of time at sea per km²: overall, by state and by month."""
         ocean = self.simulator.ocean
@@ -134,7 +140,8 @@ class Simulation(Result):
     def areas(self) -> "geopandas.GeoDataFrame":
         """The 50% and 95% areas. There are none if the trips are too few to size them."""
         halves = mapped_days(self.runs, "steps_by_state")
-        return utilisation_areas(self.simulator.ocean, halves, self.model, len(self._returned), self._untagged_days)
+        trips = np.count_nonzero(self._of_trips("steps"))
+        return utilisation_areas(self.simulator.ocean, halves, self.model, trips, self._untagged_days)
 
     @cached_property
     def summary(self) -> Summary:
@@ -167,7 +174,7 @@ class Simulation(Result):
     @property
     def likeness(self) -> list[Finding]:
         """How the simulated trips of the tagged colonies compare with the observed ones."""
-        runs = [run for run in self.runs if not run.is_untagged]
+        runs = [run for run in self.runs if not run.is_untagged and run.stopped_on is None]
         if not runs:
             return []
         complete = np.array([trip.complete for run in runs for trip in run.simulator.model.trips])
@@ -181,14 +188,14 @@ class Simulation(Result):
         days, km = ([sample[name].median for sample in samples] for name in ("duration_days", "range_km"))
         if np.isfinite(days).all():
             found += [findings.MedianTrip("length", *days), findings.MedianTrip("range", *km)]
-        return found
+        return found + _likeness_of_seasons(runs)
 
     @property
     def irregularities(self) -> list[Finding]:
         """Trips that did not end at home, and steps on which the model had to be bent."""
         found: list[Finding] = []
-        ashore = [OUTCOMES[outcome] for outcome in ASHORE]
-        lost = {name: count for name, count in self._outcomes.items() if count and name not in ashore}
+        not_lost = [OUTCOMES[outcome] for outcome in (*ASHORE, *UNFINISHED)]
+        lost = {name: count for name, count in self._outcomes.items() if count and name not in not_lost}
         if untracked := lost.pop(OUTCOMES[END_OF_EVIDENCE], 0):
             steps = self._of_trips("steps")[self._of_trips("outcome") == END_OF_EVIDENCE]
             found.append(findings.EvidenceEnds(untracked, float(steps.sum() / self._steps)))
@@ -219,6 +226,8 @@ class Simulation(Result):
     def headline(self) -> list[Finding]:
         returned, elsewhere = (self._outcomes[OUTCOMES[outcome]] for outcome in ASHORE)
         found: list[Finding] = [findings.TripsMade(self.seals, len(self._returned), returned, elsewhere)]
+        if self.runs[0].stopped_on is not None:
+            found.append(findings.Unfinished(*(self._outcomes.get(OUTCOMES[outcome], 0) for outcome in UNFINISHED)))
         if len(self.simulator.zones) and not any(len(run.visits["zone"]) for run in self.runs):
             found.append(Note("No seal reaches any zone."))
         return found + self.colony_cautions + self.likeness + self.irregularities
@@ -250,7 +259,7 @@ class Simulation(Result):
     def _outcomes(self) -> dict[str, int]:
         """How many trips ended in each way."""
         counts = np.bincount(self._of_trips("outcome"), minlength=len(OUTCOMES)).tolist()
-        return dict(zip(OUTCOMES[RETURNED:], counts[RETURNED:], strict=True))
+        return {OUTCOMES[number]: count for number, count in enumerate(counts) if count or number not in UNFINISHED}
 
     @cached_property
     def _median_days(self) -> float | None:
@@ -264,6 +273,18 @@ class Simulation(Result):
 
     def _share_of_steps(self, count: str) -> float:
         return float(self._of_trips(count).sum() / max(self._steps, 1))
+
+
+def _likeness_of_seasons(runs: list[ColonyRun]) -> list[Finding]:
+    """Nothing, unless trips repeat. Only colonies whose tagged animals were seen to repeat theirs are compared."""
+    pairs = [
+        (whole_cycles(run), Cycles.observed(run.simulator.model)) for run in runs if run.records.trips["trip"].any()
+    ]
+    pairs = [pair for pair in pairs if all(len(cycles.ends) for cycles in pair)]
+    if not pairs:
+        return []
+    simulated, observed = (Cycles.pooled(list(cycles)) for cycles in zip(*pairs, strict=True))
+    return [findings.Attendance(simulated.trips_a_day, simulated.stay_days, observed.trips_a_day, observed.stay_days)]
 
 
 def _shared(total: int, weights: list[float]) -> np.ndarray:

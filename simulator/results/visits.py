@@ -23,11 +23,12 @@ ROUNDING = 1e-9  # Weights that add up to a level but for this share of it have 
 
 @dataclass(frozen=True, eq=False)
 class ColonyRun:
-    """One colony's run, in which each seal stands for `weight` animals."""
+    """One colony's run, in which each seal stands for `weight` animals. An unfinished one was `stopped_on` a day."""
 
     simulator: Simulator
     records: Run
     weight: float = 1
+    stopped_on: float | None = None
 
     @cached_property
     def first_days(self) -> np.ndarray:

@@ -6,7 +6,7 @@ import pandas as pd
 from haulout.inference.model.fitted import Model
 from haulout.inference.preparation.preparing import Prepared
 from haulout.landscapes.vectors.zones import Zones
-from haulout.simulator.population.departures import one_season
+from haulout.simulator.population.season.departures import one_season
 from haulout.simulator.results.visits import EVENTS
 from haulout.support.times import days_since_1970
 

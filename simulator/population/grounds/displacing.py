@@ -14,8 +14,8 @@ from haulout.landscapes.sphere import as_places, as_positions, distance_km, near
 from haulout.simulator.engine.arrays import HOMEWARD
 from haulout.simulator.engine.draws import uniform
 from haulout.simulator.population.barriers import Barrier
-from haulout.simulator.population.departures import Draw
 from haulout.simulator.population.grounds.legs import Plans
+from haulout.simulator.population.season.departures import Draw
 
 # The most by which each try turns the grounds about the colony, in radians, and stretches them, as a logarithm.
 TRIES = np.append(np.geomspace(0.02, np.pi, 28), np.full(8, np.pi))

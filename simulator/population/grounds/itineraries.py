@@ -14,8 +14,8 @@ from haulout.inference.model.grounds.itinerary import ranges_of
 from haulout.inference.model.place import Surroundings
 from haulout.landscapes.sphere import as_positions, distance_km
 from haulout.simulator.engine.arrays import HOMEWARD
-from haulout.simulator.population.departures import Departures, Starts
 from haulout.simulator.population.grounds.legs import Plans, TaggedLegs
+from haulout.simulator.population.season.departures import Departures, Starts
 
 CANDIDATES = 32_000  # in all, from which simulated trips are drawn
 PERIOD_DAYS = 7  # Where layers change, trips that leave in one such period choose by the same reading of them.

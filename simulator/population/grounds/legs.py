@@ -71,14 +71,6 @@ class TaggedLegs:
         return *_runs(self.bounds[trips], counts), counts
 
 
-def send_home(leg: np.void, ocean: Ocean, pace_km: float) -> None:
-    """Make a leg the last of its trip, with no time to spare."""
-    leg["x"], leg["y"] = ocean.grid.in_cells(*ocean.landings(radius_km=0)[0])
-    leg["pace_km"] = pace_km
-    leg["steps"] = 0
-    leg["ending"] = HOMEWARD
-
-
 def _runs(starts: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Runs of so many rows from each start, one after another, and where each run begins among them."""
     firsts = np.cumsum(counts) - counts

@@ -11,9 +11,9 @@ from haulout.inference.model.grounds.transfer import Crowding, Transfer, Waters
 from haulout.landscapes.sphere import LonLat, as_places, course, distance_km
 from haulout.simulator.engine.arrays import HOMEWARD
 from haulout.simulator.engine.draws import uniform
-from haulout.simulator.population.departures import Draw, Starts
 from haulout.simulator.population.grounds.borrowing import Borrowed
 from haulout.simulator.population.grounds.legs import Plans
+from haulout.simulator.population.season.departures import Draw, Starts
 
 POSITIONS = 16  # along the rings, among which each trip chooses
 TRIP_SPREAD = 0.1  # of the logarithm of a trip's stretch, which smooths the tagged trips' distances
@@ -114,7 +114,7 @@ class Untagged:
         borrowed = self.borrowed
         trips = starts.tagged
         usual = borrowed.log_stretches[trips] + np.log(self.size_factor)
-        normal = special.ndtri(uniform(starts.keys, Draw.REACH))
+        normal = special.ndtri(uniform(starts.ground_keys, Draw.REACH))
         if self.habits:
             logs = usual + self.habits.deviation * borrowed.spread + TRIP_SPREAD * normal
         else:
@@ -132,7 +132,7 @@ class Untagged:
             return self.waters.rings.along_towards(
                 self.borrowed.ranges_km[starts.tagged] * stretches, np.radians(self.bearing)
             )
-        offsets = uniform(starts.keys, Draw.BEARING)
+        offsets = uniform(starts.ground_keys, Draw.BEARING)
         along = (np.arange(POSITIONS) + offsets[:, None]) / POSITIONS
         chances = self._chances(transfer, starts, stretches, along)
         running = chances.cumsum(axis=1)

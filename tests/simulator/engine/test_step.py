@@ -14,7 +14,7 @@ from haulout.landscapes.rasters.layers import Layer
 from haulout.options.groups import PopulationOptions
 from haulout.simulator.engine.arrays import AT_SEA, END_OF_EVIDENCE, RETURNED
 from haulout.simulator.population.building import make_simulator
-from haulout.simulator.population.running import first_trips
+from haulout.simulator.population.lives import Lives
 
 SEALS = 40  # more than the lanes, so that some wait their turn
 COVE = shapely.box(10.4, -20.5, 10.9, -19.5) - shapely.box(10.3, -20.4, 10.8, -19.6)
@@ -109,7 +109,7 @@ def as_plain(record, legs, simulator):
 
 def engine_steps(simulator):
     """Each step that the engine takes, as the seal before and after it."""
-    starts = first_trips(simulator.departures, 1, "", np.arange(SEALS))
+    starts = Lives(simulator, seed=1).first_trips(np.arange(SEALS))
     seals = simulator.launch(starts, kept_tracks=0)
     tallies = simulator.new_tallies()
     until = starts.days[0] + simulator.model.step / 2

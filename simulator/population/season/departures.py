@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +10,13 @@ import pandas as pd
 
 from haulout.errors import HauloutError
 from haulout.inference.model.fitted import Model
+from haulout.inference.model.parts.life import Stays, time_of_day
 from haulout.inference.model.parts.trip_kernels import draw_bearings, draw_reaches
-from haulout.inference.model.trips import animal_numbers
+from haulout.inference.model.trips import animal_numbers, kind_numbers
 from haulout.options.groups import DepartureOptions
 from haulout.simulator.engine.draws import uniform
-from haulout.simulator.population.mixing import mixed_weights
+from haulout.simulator.population.season.mixing import mixed_weights
+from haulout.simulator.population.season.timetables import Timetable
 from haulout.support.times import YEAR_DAYS, days_since_1970
 
 LONGEST_SEASON_DAYS = 3660  # ten years
@@ -36,20 +39,29 @@ class Draw(IntEnum):
     EARLIER = TRIP + 8
     LATER = TRIP + 9
     AVOIDS = TRIP + 10
+    FAITH = TRIP + 11
     OTHER_GROUNDS = TRIP + 100  # and those that follow it
 
 
 class Starts(NamedTuple):
     """Some trips that are about to leave.
 
-    Each has the key of its random numbers, the tagged trip that it takes after, its day of departure, and a number from
-    0 to 1 that picks the blur of its grounds.
+    Attributes
+    ----------
+    keys, tagged, days
+        The key of each one's random numbers, the tagged trip that it takes after, and its day of departure.
+    blur_draws, ground_keys
+        A number from 0 to 1 that picks the blur of its grounds, and the key of whatever else decides where it goes.
+    own
+        The tagged trip that its seal first took after, and whose animal that seal keeps to.
     """
 
     keys: np.ndarray
     tagged: np.ndarray
     days: np.ndarray
     blur_draws: np.ndarray
+    ground_keys: np.ndarray
+    own: np.ndarray
 
     def take(self, rows: np.ndarray) -> "Starts":
         return Starts(*(values[rows] for values in self))
@@ -69,8 +81,8 @@ class Departures:
         The first and last day on which a seal can leave.
     season_start
         The day from which the covariate `season_day` counts.
-    ashore_days
-        The observed times ashore. Empty unless trips repeat.
+    stays
+        Those from which the stays ashore are drawn. None unless trips repeat.
     """
 
     model: Model
@@ -80,7 +92,7 @@ class Departures:
     weights: np.ndarray
     season: tuple[float, float]
     season_start: float
-    ashore_days: np.ndarray
+    stays: Stays | None
     cycle_days: float
 
     @classmethod
@@ -94,10 +106,15 @@ class Departures:
             dated = trips["departed"].to_numpy()
         if not dated.any():
             raise HauloutError("No fitted trip was seen to leave the colony, so give a departure date.")
-        ashore_days = _ashore_days(model) if options.repeat else np.zeros(0)
-        if options.repeat and not len(ashore_days):
-            raise HauloutError("Trips cannot repeat: no fitted animal was seen ashore between two trips.")
-        cycle_days = float(trips["duration_days"].mean() + (ashore_days.mean() if options.repeat else 0))
+        if options.ashore_days is not None and not options.repeat:
+            raise HauloutError("`ashore_days` is the stay between repeated trips, so it needs repeat = true.")
+        stays = _stays(model, options) if options.repeat else None
+        if options.repeat and not stays:
+            raise HauloutError(
+                "No fitted animal was seen ashore between two trips. For trips to repeat, state the stay with "
+                "--ashore-days; in a study, with departures.ashore_days."
+            )
+        cycle_days = float(trips["duration_days"].mean() + (stays.mean_days if stays else 0))
         first, last = _season(days[dated], cycle_days, options)
         shift = options.shift_days or 0
         return cls(
@@ -108,39 +125,36 @@ class Departures:
             weights=mixed_weights(model, options),
             season=(first + shift, last + shift),
             season_start=first - model.site.day_of_season(first),
-            ashore_days=ashore_days,
+            stays=stays,
             cycle_days=cycle_days,
         )
 
     @property
     def repeat(self) -> bool:
-        return len(self.ashore_days) > 0
+        return self.stays is not None
 
     def with_fit(self, refit: Model) -> "Departures":
         """The same season under another fit to the same trips. Times ashore stay if its animals have none."""
-        ashore_days = _ashore_days(refit) if self.repeat else self.ashore_days
-        return replace(
-            self,
-            model=refit,
-            weights=mixed_weights(refit, self.options),
-            ashore_days=ashore_days if len(ashore_days) else self.ashore_days,
-        )
+        stays = self.stays and (_stays(refit, self.options) or self.stays)
+        return replace(self, model=refit, weights=mixed_weights(refit, self.options), stays=stays)
 
     def without_repeats(self) -> "Departures":
-        return replace(self, ashore_days=np.zeros(0), days=np.clip(self.days, *self.season))
+        return replace(self, stays=None, days=np.clip(self.days, *self.season))
 
-    def first_trips(self, keys: np.ndarray, even_draws: np.ndarray) -> Starts:
-        """Each seal's first trip. With grounds, its even draw picks both the tagged trip and the blur."""
+    def first_trips(self, keys: np.ndarray, even_draws: np.ndarray, lon: float) -> Starts:
+        """Each seal's first trip from a longitude. With grounds, its even draw picks the tagged trip and the blur."""
         draws = even_draws if self.model.grounds else uniform(keys, Draw.TRIP)
         trips = choose(self.weights, draws)
         blur_draws = (np.cumsum(self.weights)[trips] - draws * self.weights.sum()) / self.weights[trips]
         first, last = self.season
         if self.repeat:  # Spread over one cycle, so that the colony does not move in step.
             days = first + uniform(keys, Draw.DATE) * min(self.cycle_days, last - first)
+            if self._rhythm:  # It then waits for the tagged trip's time of day.
+                days = np.minimum(days + (self._times[trips] - time_of_day(days, lon)) % 1, last)
         else:  # A trip that was first seen at sea borrows another's date.
             lenders = choose((self.weights + DATE_STAND_IN) * self.dated, uniform(keys, Draw.DATE))
             days = self._smoothed(self.days[np.where(self.dated[trips], trips, lenders)], keys)
-        return Starts(keys, trips, days, blur_draws)
+        return Starts(keys, trips, days, blur_draws, ground_keys=keys, own=trips)
 
     def _smoothed(self, days: np.ndarray, keys: np.ndarray) -> np.ndarray:
         """Dates moved by whole days, so that the time of day stays. One that would leave the season is reflected."""
@@ -154,14 +168,32 @@ class Departures:
         folded = (shifts - earliest) % (2 * span)
         return days + earliest + np.minimum(folded, 2 * span - 1 - folded)
 
-    def later_trips(self, keys: np.ndarray, trips: np.ndarray, returned: np.ndarray) -> Starts:
-        """Another trip of the same tagged animal, which leaves after some time ashore."""
-        animals = animal_numbers(self.model.trips)
-        own_trips = np.bincount(animals)[animals[trips]]
-        own_first = np.searchsorted(animals, animals[trips])
-        ashore = self.ashore_days[(uniform(keys, Draw.ASHORE) * len(self.ashore_days)).astype(int)]
-        next_trips = own_first + (uniform(keys, Draw.NEXT_TRIP) * own_trips).astype(int)
-        return Starts(keys, next_trips, returned + ashore, uniform(keys, Draw.BLUR))
+    @cached_property
+    def stay_times(self) -> Timetable:
+        assert self.stays is not None
+        return Timetable.of(self.stays.times, np.zeros(len(self.stays.days), int), self.stays.weights, self._rhythm)
+
+    @cached_property
+    def own_trip_times(self) -> Timetable:
+        """The tagged trips, grouped by animal."""
+        return Timetable.of(self._times, animal_numbers(self.model.trips), np.ones(len(self.days)), self._rhythm)
+
+    @cached_property
+    def any_trip_times(self) -> Timetable:
+        """The tagged trips, grouped by their traits, and each weighted by how often the population makes it."""
+        assert self.stays is not None
+        trip_days = self.model.observed.groupby("animal")["duration_days"].transform("mean").to_numpy()
+        rates = self.weights / (trip_days + self.stays.mean_days + self.model.step)
+        return Timetable.of(self._times, kind_numbers(self.model.trips), rates, self._rhythm)
+
+    @property
+    def _rhythm(self) -> float:
+        return self.model.life.rhythm if self.options.ashore_days is None else 0
+
+    @cached_property
+    def _times(self) -> np.ndarray:
+        """The time of day at which each tagged trip began."""
+        return time_of_day(days_since_1970([trip.start for trip in self.model.trips]), self.model.trip_lons)
 
     def bearings(self, keys: np.ndarray, trips: np.ndarray) -> np.ndarray:
         """In radians."""
@@ -223,9 +255,11 @@ def _season(days: np.ndarray, cycle_days: float, options: DepartureOptions) -> t
     return first, until
 
 
-def _ashore_days(model: Model) -> np.ndarray:
-    """The observed times ashore, each as often as its animal counts."""
-    days = np.array([trip.ashore_days for trip in model.trips], float)
-    if model.counts:
-        days = days.repeat(np.array(model.counts)[animal_numbers(model.trips)])
-    return days[np.isfinite(days)]
+def _stays(model: Model, options: DepartureOptions) -> Stays | None:
+    """A colony at which no stay was seen has the mean of the others'."""
+    if options.ashore_days is not None:
+        return Stays.lasting(options.ashore_days)
+    stays = Stays.of(model.trips, model.counts, model.trip_lons)
+    if len(stays.days):
+        return stays
+    return None if model.life.stay_days is None else Stays.lasting(model.life.stay_days)

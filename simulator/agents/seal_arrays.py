@@ -1,0 +1,95 @@
+"""Many seals at once, for rules that are written on arrays."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from haulout.errors import HauloutError
+from haulout.inference.model.parts.life import COLONY_STATE
+from haulout.simulator.agents.herd import Rows
+from haulout.simulator.agents.seal import Seal
+from haulout.simulator.agents.senses import Controls, Values, check_radius
+from haulout.simulator.agents.world import World
+
+
+class SealArrays(Controls):
+    """Seals in the order in which they were made. Each of a `Seal`'s senses is an array, and each control acts on all.
+
+    `model.seals` holds every seal that the model has had, so that an array of your own stays in line with it.
+    `model.seals[mask]` holds some of them. Iterating gives their agents.
+    """
+
+    def __init__(self, world: World, chosen: np.ndarray | None = None) -> None:
+        object.__setattr__(self, "_world", world)
+        object.__setattr__(self, "_chosen", chosen)
+
+    _chosen: np.ndarray | None
+
+    def __getitem__(self, which: ArrayLike | slice) -> "SealArrays":
+        return SealArrays(self._world, np.atleast_1d(self._row_numbers[which]))  # type: ignore[index]
+
+    def __len__(self) -> int:
+        return self._world.herd.roster.count if self._chosen is None else len(self._chosen)
+
+    def __iter__(self) -> Iterator[Seal]:
+        return map(self._world.members.__getitem__, self._row_numbers.tolist())
+
+    def __setattr__(self, name: str, value: object) -> None:
+        """A misspelt control would otherwise do nothing, and say nothing."""
+        if name not in ("state", "speed_factor"):
+            raise HauloutError(f"Of seals' arrays, only state and speed_factor can be set, not {name}.")
+        super().__setattr__(name, value)
+
+    def __repr__(self) -> str:
+        return f"SealArrays of {len(self):,} seals"
+
+    @property
+    def index(self) -> np.ndarray:
+        """Their places in `model.seals`, each of which is one less than its `seal_id` in the results."""
+        return self._given(self._row_numbers)
+
+    @property
+    def alive(self) -> np.ndarray:
+        """Whether each is still in the model."""
+        return self._given(self._world.herd.roster.is_alive[self._rows])
+
+    @property
+    def state(self) -> pd.Categorical:
+        """That of each one's last step; "colony" if it is ashore, and missing if it was removed or lost at sea."""
+        herd = self._world.herd
+        states = list(dict.fromkeys([*herd.states, COLONY_STATE]))
+        elsewhere = np.where(herd.is_ashore(self._rows), states.index(COLONY_STATE), -1)
+        codes = np.where(herd.at_sea(self._rows), self._field("state").astype(np.int8), elsewhere)
+        return pd.Categorical.from_codes(codes, pd.Index(states), validate=False)
+
+    @state.setter
+    def state(self, name: str) -> None:
+        self._set_state(name)
+
+    def count_neighbours(self, km: float) -> np.ndarray:
+        """How many other seals are at sea within a distance of each."""
+        check_radius(km)
+        herd = self._world.herd
+        counts = herd.neighbours(current=True).counts(self._field("lon"), self._field("lat"), km)
+        return self._given(counts - herd.at_sea(self._rows))
+
+    def remove(self) -> None:
+        """Take them out of the model, as when they die."""
+        for seal in self[self.alive]:
+            seal.remove()
+
+    @property
+    def _rows(self) -> Rows:
+        return slice(len(self)) if self._chosen is None else self._chosen
+
+    @property
+    def _row_numbers(self) -> np.ndarray:
+        return np.arange(len(self)) if self._chosen is None else self._chosen
+
+    def _given(self, values: np.ndarray) -> Values:
+        """A copy, which does not change as the seals move. It is read-only, since writing to it would do nothing."""
+        values = values if values.flags.owndata and values is not self._chosen else values.copy()
+        values.flags.writeable = False
+        return values
