@@ -8,12 +8,13 @@ from haulout.scenarios.plots.map_plots import utilisation
 from haulout.scenarios.plots.reserve_plots import reserve, reserve_curve, sites
 from haulout.scenarios.plots.track_plots import animate, records, tracks
 from haulout.scenarios.plots.validation_plots import rival_maps, scores, trips
-from haulout.scenarios.plots.zone_plots import arrivals, occupancy, ranking
+from haulout.scenarios.plots.zone_plots import arrivals, attendance, occupancy, ranking
 
 __all__ = [
     "animate",
     "apportioning",
     "arrivals",
+    "attendance",
     "avoidance",
     "closure_windows",
     "closures",

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from haulout.inference.model.fitted import FEWEST_ANIMALS
 from haulout.support.findings import Caution, Finding, counted
+from haulout.support.times import spell_duration
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,35 @@ class Convergence(Finding):
         if self.starts_at_best == 1:
             return f"The fit converged, but only {reached}. Use more starts to be sure of it."
         return f"The fit converged: {reached}."
+
+
+@dataclass(frozen=True)
+class StaysAshore(Finding):
+    stays: int
+    mean_days: float
+    follows_time_of_day: bool
+
+    def __str__(self) -> str:
+        rhythm = " Its length depends on the time of day." if self.follows_time_of_day else ""
+        return (
+            f"The mean stay ashore between trips is {spell_duration(self.mean_days)}, from "
+            f"{counted(self.stays, 'stay')}.{rhythm}"
+        )
+
+
+@dataclass(frozen=True)
+class Fidelity(Finding):
+    """`interval` is at 95%, from any resampled animals."""
+
+    estimate: float
+    interval: tuple[float, float] | None
+
+    def __str__(self) -> str:
+        interval = " ({:.2f} to {:.2f})".format(*self.interval) if self.interval else ""
+        return (
+            f"Fidelity is {self.estimate:.2f}{interval}, where 1 means that an animal goes back to its last grounds, "
+            "and 0 that it keeps no nearer to them than other animals do."
+        )
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,9 @@
-"""Figures of timing in zones, and of their ranking."""
+"""Figures of timing in zones and at the colony, and of the ranking of zones."""
 
 import numpy as np
 from matplotlib.axes import Axes
 
+from haulout.errors import HauloutError
 from haulout.options.declaring import known_keywords
 from haulout.scenarios.plots.canvas import BLUE, COLOURS, Into, date_axis, label, legend, panels, time_unit
 from haulout.scenarios.study.results.findings import UNITS
@@ -17,6 +18,7 @@ MOST_RANKED = 15
 LEAST_VISITED = 0.01  # of the seals, or a zone has no percentile to draw
 LEAST_OCCUPIED = 0.002  # of the peak. The weeks after that hold only stragglers.
 LONGEST_LABEL = 30  # letters
+LARGEST_DOT = 60  # square points
 TIMING_TITLES = {
     "arrival_date": "First arrival",
     "departure_date": "Last departure",
@@ -107,4 +109,25 @@ def occupancy(results: StudyResults, *, scenario: str = BASELINE, into: Into = N
             ax.plot(baseline["week"], factor * baseline["estimate"], "k--", lw=0.8)
         label(ax, zone[:LONGEST_LABEL], y=unit if ax.get_subplotspec().is_first_col() else "")
         date_axis(ax)
+    return axes
+
+
+@known_keywords
+def attendance(simulation: Simulation, *, into: Into = None) -> np.ndarray:
+    """The share of time that is spent ashore on each date, with a panel for each colony. Tagged colonies come first."""
+    if simulation.attendance.empty:
+        raise HauloutError("There is no attendance to draw, since trips do not repeat. Simulate with repeat=True.")
+    by_colony = simulation.attendance.groupby("colony", sort=False)
+    names = by_colony["observed_animal_days"].sum().nlargest(MOST_ZONES).index
+    axes = panels(into, len(names))
+    for ax, name in zip(axes, names, strict=True):
+        days = by_colony.get_group(name)
+        ax.plot(days["date"], 100 * days["ashore_share"], color=BLUE, label="simulated")
+        if len(seen := days.dropna(subset="observed_ashore_share")):
+            areas = LARGEST_DOT * seen["observed_animal_days"] / seen["observed_animal_days"].max()
+            ax.scatter(seen["date"], 100 * seen["observed_ashore_share"], areas, "k", clip_on=False, label="tagged")
+        ax.set_ylim(0, 100)
+        label(ax, name[:LONGEST_LABEL] if len(simulation.runs) > 1 else "Attendance", y="% of time ashore")
+        date_axis(ax)
+        legend(ax, "best")
     return axes

@@ -149,7 +149,7 @@ def simulating(simulation: Simulation) -> str:
     if untagged := [run.simulator for run in simulation.runs if run.is_untagged]:
         words.append(_untagged(untagged))
     if options.repeat:
-        words.append("After time ashore drawn from the data, seals went out again.")
+        words.append(_repeating(simulator))
     if site.land != "none":
         land = "the GSHHG coastline (Wessel and Smith 1996)" if site.land == "global" else "the given coastline"
         words.append(
@@ -163,6 +163,23 @@ def simulating(simulation: Simulation) -> str:
         f"{grid.dlon:g}° by {grid.dlat:g}°, so a longer trip weighs more."
     )
     return " ".join(words)
+
+
+def _repeating(simulator: Simulator) -> str:
+    life = simulator.model.life
+    if (days := simulator.departures.options.ashore_days) is not None:
+        stay = f"a stated stay ashore of {spell_duration(days)}"
+    else:
+        stay = "a stay ashore drawn from the tagged ones"
+        if life.rhythm:
+            stay += f" that began at a like time of day (von Mises concentration {life.rhythm:g})"
+    words = f"After {stay}, a seal went out again, taking after the same tagged animal."
+    if life.fidelity is None:
+        return words
+    return (
+        f"{words} It returned to its last grounds, or tried another animal's, as often as gave it the tagged animals' "
+        f"fidelity of {max(life.fidelity, 0):.2f}."
+    )
 
 
 def _untagged(simulators: list[Simulator]) -> str:

@@ -14,6 +14,10 @@ NO_INTERVALS = (
     "These figures take the fitted model as known, so they have no intervals. A study (haulout run) shows how much "
     "they depend on which animals were tagged."
 )
+ATTENDANCE = (
+    "The share of time spent at the colony on each date. A dot shows the tagged animals on that date of any year, and "
+    "its area shows how much tracking it rests on. All simulated animals start the season ashore."
+)
 SHARES = {
     "time_share": "% of time",
     "forage_share": "% of foraging",
@@ -39,6 +43,8 @@ def simulation_report(simulation: Simulation) -> str:
     blocks += [Heading("Timing"), picture(zone_plots.arrivals, simulation, caption=caption)]
     if len(simulation.zones):
         blocks.append(_zone_table(simulation.zones))
+    if len(simulation.attendance):
+        blocks += [Heading("Attendance"), picture(zone_plots.attendance, simulation, caption=ATTENDANCE)]
     blocks += methods_section(methods.fitting(simulation.model), methods.simulating(simulation))
     return render("Simulated population", blocks)
 

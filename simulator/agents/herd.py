@@ -37,7 +37,7 @@ class Herd:
         self.lives = Lives(simulator, seed)
         starts = self.lives.first_trips(np.arange(seals))
         self.roster = Roster.empty(simulator, starts.take(np.arange(1)), tracks)
-        self.roster.add(simulator, starts)
+        self.roster.add(simulator, starts, day=-np.inf)
         self.states = simulator.model.states
         self.step_days = simulator.model.step
         self.until = float(starts.days.min() - HALF_STEP * self.step_days)
@@ -84,7 +84,7 @@ class Herd:
         roster = self.roster
         if not roster.has_rule.any():
             return np.zeros(0, int)
-        return np.flatnonzero(roster.has_rule & (roster.joining_days < self.until) & (roster.seals.next_days < np.inf))
+        return np.flatnonzero(roster.has_rule & (roster.waking_days < self.until) & (roster.seals.next_days < np.inf))
 
     def outcomes(self, rows: Rows) -> np.ndarray:
         """Those of their latest trips."""
@@ -176,7 +176,7 @@ class Herd:
         starts = self.lives.first_trips(self.roster.count + np.arange(count))
         days = np.where(starts.days < self.until, self.day, starts.days)
         self._lengthen_calendar(days.max())
-        self.roster.add(self.simulator, starts._replace(days=days))
+        self.roster.add(self.simulator, starts._replace(days=days), self.until if self._steps else -np.inf)
 
     def hold(self, rows: np.ndarray) -> None:
         """Those at sea sit out their next steps. Those ashore do not leave in this step of the calendar or the next."""

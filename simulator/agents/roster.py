@@ -24,8 +24,8 @@ class Roster:
     ----------
     trips, last_outcomes
         How many trips each seal has made before this one, and how the last of those ended.
-    joining_days, first_days
-        When it was first due to leave, and when it did. The second is known from its second trip on.
+    joined_days, waking_days, first_days
+        When it was added, when it was first due to leave, and when it did. That is known from its second trip on.
     is_alive, may_repeat, is_held
         Whether it is still in the model, may have another trip after this one, and will sit out its next step.
     has_rule
@@ -39,7 +39,8 @@ class Roster:
     starts: Starts
     trips: np.ndarray
     last_outcomes: np.ndarray
-    joining_days: np.ndarray
+    joined_days: np.ndarray
+    waking_days: np.ndarray
     first_days: np.ndarray
     is_alive: np.ndarray
     may_repeat: np.ndarray
@@ -58,18 +59,19 @@ class Roster:
             seals=Seals(*(values[:0] for values in simulator.launch(sample, 0))),
             starts=sample.take(np.arange(0)),
             **{name: np.zeros(0, int) for name in ("trips", "last_outcomes")},
-            **{name: np.zeros(0) for name in ("joining_days", "first_days")},
+            **{name: np.zeros(0) for name in ("joined_days", "waking_days", "first_days")},
             **{name: np.zeros(0, bool) for name in ("is_alive", "may_repeat", "is_held", "has_rule")},
         )
 
-    def add(self, simulator: Simulator, starts: Starts) -> None:
-        """Enter new seals, with their first trips."""
+    def add(self, simulator: Simulator, starts: Starts, day: float) -> None:
+        """Enter new seals on some day, with their first trips."""
         rows = self.count + np.arange(len(starts.days))
         self.count += len(rows)
         if self.count > len(self.trips):
             self._make_room(max(self.count, 2 * len(self.trips)))
         self.last_outcomes[rows] = AT_SEA
-        self.joining_days[rows] = starts.days
+        self.joined_days[rows] = day
+        self.waking_days[rows] = starts.days
         self.is_alive[rows] = True
         self.may_repeat[rows] = simulator.departures.repeat
         self.seals.speeds[rows] = 1

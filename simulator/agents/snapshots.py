@@ -29,4 +29,5 @@ def run_so_far(herd: Herd) -> ColonyRun:
     seals.now["outcome"][unfinished] = np.where(has_moved[rows[unfinished]], AT_SEA, NOT_LEFT)
     records = [*(earlier.copy() for earlier in herd.earlier_trips), roster.records(simulator, rows, seals)]
     run = gather(records, [tallies, *herd.tallies])  # Only the first tallies are added to.
-    return ColonyRun(simulator, run, stopped_on=herd.day if herd.has_trips_left else None)
+    joined_on = roster.joined_days[: roster.count].copy()
+    return ColonyRun(simulator, run, joined_on=joined_on, stopped_on=herd.until if herd.has_trips_left else None)

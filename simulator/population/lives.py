@@ -59,13 +59,18 @@ class Lives:
     def next_trips(
         self, seals: np.ndarray, trips: np.ndarray | int, last: Starts, outcomes: np.ndarray, end_days: np.ndarray
     ) -> tuple[np.ndarray, Starts]:
-        """Which of some seals go out again after their `last` trips, and how. Those `trips` are counted from 0."""
+        """Which of some seals go out again after their `last` trips, and how. Those `trips` are counted from 0.
+
+        A trip that ends at sea shows a limit of the tags or the map, and not a death. So its seal goes on too, as if it
+        had come home a step later, or the colony would dwindle through the season.
+        """
         departures = self.simulator.departures
         if not departures.repeat:
             return np.zeros(len(seals), bool), last.take(seals[:0])
         keys = seal_keys(self.seed, self.stream, seals, trips + 1)
-        starts = self._after(last, keys, end_days, self._faithfulness)
-        again = np.isin(outcomes, ASHORE) & (starts.days <= departures.season[1])
+        returned = end_days + self.simulator.model.step * np.isin(outcomes, ASHORE, invert=True)
+        starts = self._after(last, keys, returned, self._faithfulness)
+        again = starts.days <= departures.season[1]
         return again, starts.take(again)
 
     def _after(self, last: Starts, keys: np.ndarray, returned: np.ndarray, chances: Faithfulness) -> Starts:

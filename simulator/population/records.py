@@ -45,7 +45,7 @@ def records_of(
     tagged: np.ndarray,
     first_days: np.ndarray,
 ) -> Records:
-    """The records of one trip of each of some seals. Each seal took after a `tagged` trip, and first left on `first_days`."""
+    """The records of one trip of each of some seals, which took after `tagged` trips and first left on `first_days`."""
     now = seals.now
     step_days = simulator.model.step
     trips = {

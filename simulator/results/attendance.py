@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from haulout.inference.model.fitted import Model
-from haulout.simulator.engine.arrays import ASHORE
+from haulout.simulator.engine.arrays import AT_SEA, REMOVED
 from haulout.simulator.results.visits import ColonyRun, share_of
 from haulout.support.times import YEAR_DATES, days_since_1970, from_days, year_dates
 
@@ -31,11 +31,11 @@ class Cycles(NamedTuple):
 
     @classmethod
     def simulated(cls, run: ColonyRun) -> "Cycles":
-        """A seal's last stay never ends, and a trip that does not come ashore has none."""
+        """A seal's last stay never ends, unless the seal was removed."""
         trips = run.records.trips
         returns = trips["departure"] + trips["steps"] * run.simulator.model.step
         has_next = np.append(np.diff(trips["seal"]) == 0, False)
-        last_ends = np.where(np.isin(trips["outcome"], ASHORE), np.inf, returns)
+        last_ends = np.where(np.isin(trips["outcome"], (AT_SEA, REMOVED)), returns, np.inf)
         return cls(trips["departure"], returns, np.where(has_next, np.roll(trips["departure"], -1), last_ends))
 
     @classmethod
@@ -73,14 +73,16 @@ def attendance_table(runs: list[ColonyRun]) -> pd.DataFrame:
 
 
 def _attendance(run: ColonyRun) -> pd.DataFrame:
-    """Each seal counts from its first departure, as a tagged animal does, until the season's last."""
+    """From the season's first departure to its last."""
     first, last = run.simulator.departures.season
     last = min(last, run.stopped_on or last)
-    ashore, whole = Cycles.simulated(run).daily(first, last)
+    joined = np.broadcast_to(run.joined_on, len(run.first_days))
+    before_first_trips = Cycles(joined, joined, run.first_days)
+    ashore, whole = Cycles.pooled([before_first_trips, Cycles.simulated(run)]).daily(first, last)
     dates = np.floor(first) + np.arange(len(whole))
     tagged_ashore, tagged_whole = _observed_by_year_date(run)[:, year_dates(dates.astype(int))]
     values = run.name, from_days(dates), share_of(ashore, whole), share_of(tagged_ashore, tagged_whole), tagged_whole
-    return pd.DataFrame(dict(zip(COLUMNS, values, strict=True)))
+    return pd.DataFrame(dict(zip(COLUMNS, values, strict=True))).dropna(subset="ashore_share")
 
 
 def _observed_by_year_date(run: ColonyRun) -> np.ndarray:

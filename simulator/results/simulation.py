@@ -140,7 +140,7 @@ class Simulation(Result):
     def areas(self) -> "geopandas.GeoDataFrame":
         """The 50% and 95% areas. There are none if the trips are too few to size them."""
         halves = mapped_days(self.runs, "steps_by_state")
-        trips = np.count_nonzero(self._of_trips("steps"))
+        trips = int(np.count_nonzero(self._of_trips("steps")))
         return utilisation_areas(self.simulator.ocean, halves, self.model, trips, self._untagged_days)
 
     @cached_property

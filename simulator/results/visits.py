@@ -23,11 +23,15 @@ ROUNDING = 1e-9  # Weights that add up to a level but for this share of it have 
 
 @dataclass(frozen=True, eq=False)
 class ColonyRun:
-    """One colony's run, in which each seal stands for `weight` animals. An unfinished one was `stopped_on` a day."""
+    """One colony's run, in which each seal stands for `weight` animals.
+
+    In a Mesa model, each seal may have `joined_on` a day of its own, and an unfinished run was `stopped_on` one.
+    """
 
     simulator: Simulator
     records: Run
     weight: float = 1
+    joined_on: np.ndarray | float = -np.inf
     stopped_on: float | None = None
 
     @cached_property
