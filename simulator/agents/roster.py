@@ -83,9 +83,9 @@ class Roster:
         fresh = simulator.launch(starts, 0, plans)
         fresh.now["leg"] = rows * self.legs_each
         places = np.arange(len(plans.legs)) + np.repeat(fresh.now["leg"] - plans.first_legs, plans.leg_counts)
-        self.seals.legs[places] = plans.legs
+        self.seals.legs.put(places, plans.legs)
         for name in BY_ROW:
-            getattr(self.seals, name)[rows] = getattr(fresh, name)
+            _as_bytes(getattr(self.seals, name))[rows] = _as_bytes(getattr(fresh, name))
         for own, values in zip(self.starts, starts, strict=True):
             own[rows] = values
         self.is_held[rows] = False
@@ -93,7 +93,7 @@ class Roster:
     def copy_of(self, rows: np.ndarray) -> Seals:
         """The seals of some rows, which must be in order. They share the legs."""
         return self.seals._replace(
-            **{name: getattr(self.seals, name)[rows] for name in (*BY_ROW, "speeds")},
+            **{name: getattr(self.seals, name).take(rows, axis=0) for name in (*BY_ROW, "speeds")},
             tracks=self.seals.tracks[rows[rows < self.kept_tracks]],
         )
 
@@ -121,6 +121,11 @@ class Roster:
         for field in fields(self):
             if field.type is np.ndarray:
                 setattr(self, field.name, _lengthened(getattr(self, field.name), rows))
+
+
+def _as_bytes(values: np.ndarray) -> np.ndarray:
+    """NumPy copies records field by field, which is several times slower."""
+    return values.view(f"V{values.itemsize}")
 
 
 def _lengthened(values: np.ndarray, rows: int) -> np.ndarray:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from haulout.errors import HauloutError
 from haulout.inference.model.parts.life import COLONY_STATE
@@ -27,8 +26,8 @@ class SealArrays(Controls):
 
     _chosen: np.ndarray | None
 
-    def __getitem__(self, which: ArrayLike | slice) -> "SealArrays":
-        return SealArrays(self._world, np.atleast_1d(self._row_numbers[which]))  # type: ignore[index]
+    def __getitem__(self, which: np.ndarray | list[int] | int | slice) -> "SealArrays":
+        return SealArrays(self._world, np.atleast_1d(self._row_numbers[which]))
 
     def __len__(self) -> int:
         return self._world.herd.roster.count if self._chosen is None else len(self._chosen)

@@ -45,6 +45,8 @@ class SealModel(mesa.Model):
         The fitted model's layers by name, to which others can be added.
     fitted, ocean, zones
         The fitted model, the map with its land, and the zones.
+    cycle_days
+        The mean length of a tagged trip, with the stay ashore after it if trips repeat.
     """
 
     def __init__(
@@ -69,6 +71,7 @@ class SealModel(mesa.Model):
         self.fitted: Model = simulator.model
         self.ocean: Ocean = simulator.ocean
         self.zones: Zones = simulator.zones
+        self.cycle_days: float = simulator.departures.cycle_days
 
         self.__dict__["step"] = self._whole_step  # Mesa counts steps round whatever it finds here.
         super().__init__(rng=generator or checked.seed)

@@ -50,7 +50,7 @@ class Senses(ABC):
     def distance_km(self) -> Values:
         """From the colony."""
         herd = self._world.herd
-        poses: Any = herd.roster.seals.now[self._rows]  # Arrays have the same fields as one record.
+        poses: Any = {name: self._field(name) for name in ("sin_lat", "cos_lat", "sin_gap", "cos_gap")}
         cosines = colony_vector(poses, herd.simulator.area.environment)[2]
         return self._given(RADIUS_KM * np.arccos(np.minimum(cosines, 1)))
 

@@ -84,7 +84,7 @@ class Steering:
 
     def _stays_ahead(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The steps that they would still have spent at grounds, and how they would have lingered at the first."""
-        now = self.roster.seals.now[rows]
+        now = self.roster.seals.now.take(rows)
         legs, is_stay = self._legs_ahead(rows)
         legs["steps"][:, 0] = np.where(now["steps"], np.maximum(now["due"] - now["steps"], 0), legs["steps"][:, 0])
         has_stay = is_stay.any(axis=1)

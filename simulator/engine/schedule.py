@@ -3,10 +3,14 @@
 import numpy as np
 
 from haulout.simulator.engine.arrays import AT_SEA, Movement, Seals, StudyArea, Tallies
-from haulout.simulator.engine.behaviour import begin_step, take_on_state
+from haulout.simulator.engine.behaviour import take_on_state
 from haulout.simulator.engine.lanes import EMPTY, LANES, lane, load, store
 from haulout.simulator.engine.tallies import settle_zones
 from haulout.support.compiling import inlined, pasted
+from haulout.support.prefetching import prefetch
+
+SEAL_ROWS_AHEAD = 48  # of the search, at which a seal is fetched from memory,
+LEG_ROWS_AHEAD = 24  # and its leg, whose place is known only once the seal has come
 
 
 @inlined
@@ -38,8 +42,7 @@ def fill_lanes(
                 seal["row"] = EMPTY
                 seal["switch_bound"] = 0  # An empty lane neither switches nor reads.
                 seal["reads_terms"] = 0
-            while first < stop and seals.next_days[first] >= until:
-                first += 1
+            first = _next_due(movement, seals, first, stop, until)
             if first == stop:
                 break
             load(lanes, k, seals.now[first], movement.has_grounds)
@@ -47,11 +50,29 @@ def fill_lanes(
             seal["speed"] = seals.speeds[first]
             first += 1
             take_on_state(movement, seals, seal)
-            begin_step(area, seal)
             settle_zones(movement, area, seals, tallies, seal)
         else:
             any_moving = True
     return first, any_moving
+
+
+@inlined
+def _next_due(movement: Movement, seals: Seals, first: int, stop: int, until: float) -> int:
+    """The first row whose step is due, or `stop`. Seals that take one step at a time would spend most of it waiting for
+    memory, so those further on are asked for now.
+    """
+    for row in range(first, stop):
+        ahead = row + SEAL_ROWS_AHEAD
+        if ahead < stop and seals.next_days[ahead] < until:
+            prefetch(seals.now, ahead)
+            prefetch(seals.state_ticks, ahead)
+            prefetch(seals.covariates, ahead)
+        ahead = row + LEG_ROWS_AHEAD
+        if movement.has_grounds and ahead < stop and seals.next_days[ahead] < until:
+            prefetch(seals.legs, seals.now[ahead]["leg"])
+        if seals.next_days[row] < until:
+            return row
+    return stop
 
 
 @inlined

@@ -26,7 +26,7 @@ from haulout.simulator.engine.coast import is_in_open_water, keep_off_land
 from haulout.simulator.engine.itinerary import is_due, look_ahead, must_look, pull_to_ground
 from haulout.simulator.engine.lanes import EMPTY, LANES, Lane, lane, new_lanes
 from haulout.simulator.engine.schedule import empty_lanes, fill_lanes
-from haulout.simulator.engine.tallies import place_on_map, tally
+from haulout.simulator.engine.tallies import fetch_cell, place_on_map, tally
 from haulout.simulator.engine.travel import travel
 from haulout.support.compiling import compiled, inlined
 
@@ -50,6 +50,8 @@ def advance(
             return
 
         # 1. The seal may switch state, or move on to its next ground. It then reads whatever steers or paces it.
+        for k in range(LANES):
+            begin_step(area, lane(lanes, k))
         for k in range(LANES):
             seal = lane(lanes, k)
             if may_switch(seal):
@@ -88,15 +90,15 @@ def advance(
         for k in range(LANES):
             place_on_map(movement, area, lane(lanes, k))
         for k in range(LANES):
+            fetch_cell(tallies, lane(lanes, k))
+        for k in range(LANES):
             seal = lane(lanes, k)
             if seal["row"] != EMPTY:
                 tally(movement, area, seals, tallies, seal)
 
         # 5. It arrives, ready for the next step.
         for k in range(LANES):
-            seal = lane(lanes, k)
-            _arrive(movement, area, seal)
-            begin_step(area, seal)
+            _arrive(movement, area, lane(lanes, k))
 
 
 @inlined

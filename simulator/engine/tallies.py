@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from haulout.inference.model.pose import map_position
 from haulout.landscapes.rasters.fields import value_at
 from haulout.simulator.engine import crossings
 from haulout.simulator.engine.arrays import (
@@ -21,6 +22,7 @@ from haulout.simulator.engine.crossings import Ledger
 from haulout.simulator.engine.draws import DRAW_RANGE
 from haulout.simulator.engine.lanes import Lane
 from haulout.support.compiling import inlined, pasted
+from haulout.support.prefetching import prefetch
 
 
 @inlined
@@ -42,6 +44,13 @@ def place_on_map(movement: Movement, area: StudyArea, seal: Lane) -> None:
     column += width * (column < 0) - width * (column >= width)  # over the seam of a global grid, without a branch
     seal["counted_cell"] = np.int64(np.floor(seal["counted_y"]) * width + column)
     seal["counted_day"] = np.int64(seal["time"] + share * movement.step_days - area.first_day)
+
+
+@inlined
+def fetch_cell(tallies: Tallies, seal: Lane) -> None:
+    """The maps outgrow the processor's cache, so the cells of all the lanes are asked for before any is needed."""
+    prefetch(tallies.steps_by_month, seal["counted_cell"])
+    prefetch(tallies.steps_by_state, seal["counted_cell"])
 
 
 @pasted
@@ -104,7 +113,8 @@ def settle_zones(movement: Movement, area: StudyArea, seals: Seals, tallies: Tal
         ledger = _ledger(movement, area, seals, tallies, seal)
         crossings.leave_all(ledger)
         if seal["outcome"] == AT_SEA:
-            crossings.enter_all(area.zones, seal["x"], seal["y"], ledger)
+            x, y = map_position(seal, area.environment)
+            crossings.enter_all(area.zones, x, y, ledger)
         seal["placed"] = 0
 
 
