@@ -12,24 +12,27 @@ import numpy as np
 from haulout.landscapes.sphere import course, destination
 from haulout.simulator.agents.seal_model import SealModel
 
-GIVING_UP = 0.5  # A foraging seal moves on from a cell with less than this share of its prey.
+GIVING_UP = 0.5  # A seal moves on from a cell with less prey than this.
 HOP_IN_RANGES = 0.06  # It then tries a ground this much further out,
 HOP_RADIANS = 0.15  # and about this far to one side.
 FARTHEST_IN_RANGES = 1.6  # Beyond this it makes do.
 
 
 class DepletionModel(SealModel):
-    """`appetite` is the prey that a seal eats in a step, in cells' worth. `regrowth` is the share lost that returns
-    during one trip and stay ashore.
+    """Every cell starts with 1 of prey.
+
+    A foraging seal eats its `appetite` in each step. The share `regrowth` of what is missing returns during one trip
+    and stay ashore.
     """
 
-    sliders = {"appetite": (0, 1, 0.05), "regrowth": (0, 0.5, 0.01)}
+    sliders = {"appetite": (0, 0.2, 0.01), "regrowth": (0, 0.5, 0.01)}
     shown_layer = "prey"
 
     def __init__(
-        self, model: Any = "seabird", seals: int = 2000, appetite: float = 0.2, regrowth: float = 0.1, **options: Any
+        self, model: Any = "seabird", seals: int = 2000, appetite: float = 0.05, regrowth: float = 0.1, **options: Any
     ) -> None:
-        super().__init__(model, seals, **{"repeat": True} | options)
+        options.setdefault("repeat", True)
+        super().__init__(model, seals, **options)
         self.appetite = appetite
         self.regrowth = regrowth
         self.prey = self.layers.add("prey", 1.0)
@@ -38,11 +41,12 @@ class DepletionModel(SealModel):
     def step(self) -> None:
         self.prey.values += (1 - self.prey.values) * self.regrowth * self.fitted.step / self.cycle_days
 
-        foragers = self.seals[self.seals.state == self.fitted.spec.forage]
-        range_km = self.fitted.site.range_km
-        hungry = foragers[(foragers.read("prey") < GIVING_UP) & (foragers.distance_km < FARTHEST_IN_RANGES * range_km)]
-        foragers.take("prey", self.appetite)
+        at_grounds = self.seals[self.seals.state.isin(["search", "forage"])]
+        at_grounds[at_grounds.state == "forage"].take("prey", self.appetite)
 
+        range_km = self.fitted.site.range_km
+        may_go_on = at_grounds.distance_km < FARTHEST_IN_RANGES * range_km
+        hungry = at_grounds[may_go_on & (at_grounds.read("prey") < GIVING_UP)]
         km, bearing = course(*self.ocean.colony, hungry.lon, hungry.lat)
         bearing += self.rng.normal(0, HOP_RADIANS, len(hungry))
         hungry.go_to(*destination(*self.ocean.colony, bearing, km + HOP_IN_RANGES * range_km))
@@ -50,5 +54,5 @@ class DepletionModel(SealModel):
 
     @property
     def foraging_km(self) -> float:
-        foragers = self.seals[self.seals.state == self.fitted.spec.forage]
+        foragers = self.seals[self.seals.state == "forage"]
         return foragers.distance_km.mean() if len(foragers) else np.nan

@@ -12,8 +12,8 @@ from haulout.simulator.agents.seal_model import SealModel
 
 SEA_COST = 2  # A day at sea costs this many days of resting,
 TRAVEL_COST = 2  # and a day at the travelling pace this many more.
-INTAKE = 12  # from a day of foraging, when food is 1
-FULL_IN_TRIPS = 6  # A full seal holds as much as it would burn by resting for this many mean trips and stays.
+INTAKE = 30  # from a day of foraging, when food is 1
+FULL_IN_TRIPS = 10  # A full seal holds as much as it would burn by resting for this many mean trips and stays.
 
 
 class HungrySeal(Seal):
@@ -34,7 +34,7 @@ class HungrySeal(Seal):
 
         travel_days = (self.path_km - path_km) / model.fitted.travel_km_per_day
         self.energy -= SEA_COST * days + TRAVEL_COST * travel_days if was_at_sea else days
-        if self.at_sea and self.state == model.fitted.spec.forage:
+        if self.at_sea and self.state == "forage":
             self.energy += model.food * INTAKE * days
 
         if self.energy >= model.full:
@@ -46,11 +46,12 @@ class HungrySeal(Seal):
 class EnergyModel(SealModel):
     """With more `food`, seals are full sooner and their trips are shorter. With too little they starve."""
 
-    sliders = {"food": (0, 3, 0.1)}
+    sliders = {"food": (0, 2, 0.1)}
 
     def __init__(self, model: Any = "seabird", seals: int = 200, food: float = 1, **options: Any) -> None:
         self.food = food
-        super().__init__(model, seals, agent=HungrySeal, **{"repeat": True} | options)
+        options.setdefault("repeat", True)
+        super().__init__(model, seals, agent=HungrySeal, **options)
         self.datacollector = mesa.DataCollector({"share alive": "share_alive", "share of full energy": "fullness"})
 
     @property

@@ -46,7 +46,8 @@ class NoiseModel(SealModel):
     def __init__(
         self, model: Any = "seabird", seals: int = 1000, after_days: float = 4, noisy_days: float = 5, **options: Any
     ) -> None:
-        super().__init__(model, seals, **{"repeat": True} | options)
+        options.setdefault("repeat", True)
+        super().__init__(model, seals, **options)
         trips = self.fitted.observed.sort_values("reach_km")
         typical = trips.iloc[len(trips) // 2]
         self.source = destination(*self.ocean.colony, np.radians(typical["bearing"]), typical["reach_km"])
@@ -58,5 +59,5 @@ class NoiseModel(SealModel):
 
     @property
     def foraging_within_earshot(self) -> int:
-        foragers = self.seals[self.seals.state == self.fitted.spec.forage]
+        foragers = self.seals[self.seals.state == "forage"]
         return int((foragers.distance_to(*self.source) < self.radius_km).sum())

@@ -32,22 +32,20 @@ class Herd:
     """Each step of the calendar is `begin_step`, any calls of `move_one`, and then `finish_step`."""
 
     def __init__(self, simulator: Simulator, seals: int, seed: int, tracks: int, threads: int | None) -> None:
-        check_size(simulator, seals, tracks)
         self.simulator = simulator
         self.lives = Lives(simulator, seed)
-        starts = self.lives.first_trips(np.arange(seals))
-        self.roster = Roster.empty(simulator, starts.take(np.arange(1)), tracks)
-        self.roster.add(simulator, starts, day=-np.inf)
+        self.roster = Roster.empty(simulator, self.lives.first_trips(np.arange(1)), tracks)
         self.states = simulator.model.states
         self.step_days = simulator.model.step
-        self.until = float(starts.days.min() - HALF_STEP * self.step_days)
-        self._start = self.until
+        self.tallies = [simulator.new_tallies()]  # for each thread
+        self.earlier_trips: list[Records] = []
+        self.until = math.inf
+        self._start = math.inf
         self._steps = 0
         self._is_mid_step = False
         self._threads = thread_count(threads)
-        self.tallies = [simulator.new_tallies()]
-        self.earlier_trips: list[Records] = []
         self._neighbours: Neighbours | None = None
+        self.add(seals)
 
     @property
     def day(self) -> float:
@@ -174,9 +172,12 @@ class Herd:
         """New seals leave on the days that they draw or, if those have passed, with the next step."""
         check_size(self.simulator, self.roster.count + count, self.roster.kept_tracks)
         starts = self.lives.first_trips(self.roster.count + np.arange(count))
-        days = np.where(starts.days < self.until, self.day, starts.days)
-        self._lengthen_calendar(days.max())
-        self.roster.add(self.simulator, starts._replace(days=days), self.until if self._steps else -np.inf)
+        if self._steps:
+            starts = starts._replace(days=np.where(starts.days < self.until, self.day, starts.days))
+            self._lengthen_calendar(starts.days.max())
+        else:  # The calendar begins with the first departure.
+            self._start = self.until = min(self._start, float(starts.days.min()) - HALF_STEP * self.step_days)
+        self.roster.add(self.simulator, starts, self.until if self._steps else -math.inf)
 
     def hold(self, rows: np.ndarray) -> None:
         """Those at sea sit out their next steps. Those ashore do not leave in this step of the calendar or the next."""

@@ -1,6 +1,7 @@
 """Many seals at once, for rules that are written on arrays."""
 
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,8 @@ from haulout.simulator.agents.seal import Seal
 from haulout.simulator.agents.senses import Controls, Values, check_radius
 from haulout.simulator.agents.world import World
 
+MISSING = -1  # as a code of pandas
+
 
 class SealArrays(Controls):
     """Seals in the order in which they were made. Each of a `Seal`'s senses is an array, and each control acts on all.
@@ -20,11 +23,11 @@ class SealArrays(Controls):
     `model.seals[mask]` holds some of them. Iterating gives their agents.
     """
 
+    _chosen: np.ndarray | None
+
     def __init__(self, world: World, chosen: np.ndarray | None = None) -> None:
         object.__setattr__(self, "_world", world)
         object.__setattr__(self, "_chosen", chosen)
-
-    _chosen: np.ndarray | None
 
     def __getitem__(self, which: np.ndarray | list[int] | int | slice) -> "SealArrays":
         return SealArrays(self._world, np.atleast_1d(self._row_numbers[which]))
@@ -58,10 +61,10 @@ class SealArrays(Controls):
     def state(self) -> pd.Categorical:
         """That of each one's last step; "colony" if it is ashore, and missing if it was removed or lost at sea."""
         herd = self._world.herd
-        states = list(dict.fromkeys([*herd.states, COLONY_STATE]))
-        elsewhere = np.where(herd.is_ashore(self._rows), states.index(COLONY_STATE), -1)
+        states = _state_type(*herd.states)
+        elsewhere = np.where(herd.is_ashore(self._rows), states.categories.get_loc(COLONY_STATE), MISSING)
         codes = np.where(herd.at_sea(self._rows), self._field("state").astype(np.int8), elsewhere)
-        return pd.Categorical.from_codes(codes, pd.Index(states), validate=False)
+        return pd.Categorical.from_codes(codes, dtype=states, validate=False)
 
     @state.setter
     def state(self, name: str) -> None:
@@ -92,3 +95,8 @@ class SealArrays(Controls):
         values = values if values.flags.owndata and values is not self._chosen else values.copy()
         values.flags.writeable = False
         return values
+
+
+@cache
+def _state_type(*states: str) -> pd.CategoricalDtype:
+    return pd.CategoricalDtype(list(dict.fromkeys([*states, COLONY_STATE])))

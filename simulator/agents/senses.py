@@ -111,10 +111,10 @@ class Controls(Senses):
 
     @speed_factor.setter
     def speed_factor(self, factors: ArrayLike) -> None:
-        factors = np.asarray(factors, float)
+        factors = self._for_each(factors)
         if not ((factors >= 0) & (factors <= MOST_SPEED_FACTOR)).all():
             raise HauloutError(f"A speed_factor must be a number from 0 to {MOST_SPEED_FACTOR}.")
-        self._world.herd.roster.seals.speeds[self._rows] = factors
+        self._world.herd.roster.seals.speeds[self._row_numbers] = factors
 
     def hold(self) -> None:
         """Keep it where it is for its next step, whether at sea or ashore."""

@@ -37,7 +37,8 @@ class Itineraries:
     candidates: Candidates
     landings: np.ndarray
     season: tuple[float, float]
-    _mismatches: dict[int, np.ndarray] = field(default_factory=dict)
+    _mismatches: dict[int, np.ndarray] = field(default_factory=dict, init=False)
+    _last_running: dict[tuple[float, ...], np.ndarray] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, grounds: Grounds, departures: Departures, surroundings: Surroundings) -> "Itineraries":
@@ -59,7 +60,7 @@ class Itineraries:
         if rng:
             chosen = self._choose(grounds, trips, np.full(len(trips), self.season[0]), rng.random(len(trips)))
             draws = self.candidates.draws[trips, chosen]
-        return replace(self, candidates=replace(self.candidates, draws=draws[:, None]), _mismatches={})
+        return replace(self, candidates=replace(self.candidates, draws=draws[:, None]))
 
     def suit(self, grounds: Grounds) -> bool:
         """Whether another fit's grounds differ from these in nothing but the strengths of their likings."""
@@ -88,10 +89,21 @@ class Itineraries:
         chosen = np.empty(len(periods), int)
         for period in np.unique(periods):
             leaving = periods == period
-            running = np.cumsum(self._chances(grounds, period))  # Each tagged trip's candidates add 1.
-            chosen[leaving] = np.searchsorted(running, trips[leaving] + uniforms[leaving])
+            chosen[leaving] = np.searchsorted(
+                self._running_chances(grounds, period), trips[leaving] + uniforms[leaving]
+            )
         each = self.candidates.draws.shape[1]
         return np.clip(chosen - trips * each, 0, each - 1)  # The sum has rounding errors.
+
+    def _running_chances(self, grounds: Grounds, period: int) -> np.ndarray:
+        """Each tagged trip's candidates add 1. The last sum is kept, since a Mesa model asks again at every step."""
+        key = period, *strengths(grounds.habitat)
+        running = self._last_running.get(key)
+        if running is None:
+            running = np.cumsum(self._chances(grounds, period))
+            self._last_running.clear()
+            self._last_running[key] = running
+        return running
 
     def _chances(self, grounds: Grounds, period: int) -> np.ndarray:
         """By (tagged trip, candidate), for trips that leave in a period."""
