@@ -10,7 +10,7 @@ from haulout.errors import HauloutError
 
 if TYPE_CHECKING:
     from haulout import plots
-    from haulout.commands import classify, demo, fit, power, prepare, run, simulate, validate
+    from haulout.commands import app, classify, demo, fit, power, prepare, run, simulate, validate
     from haulout.inference.fitting.fit import compare
     from haulout.inference.model.fitted import Model
     from haulout.inference.reading.files.datasets import download_kerguelen
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from haulout.simulator.agents.seal_model import SealModel
 
 _HOMES = {
-    **dict.fromkeys(["classify", "demo", "fit", "power", "prepare", "run", "simulate", "validate"], "commands"),
+    **dict.fromkeys(["app", "classify", "demo", "fit", "power", "prepare", "run", "simulate", "validate"], "commands"),
     "download_kerguelen": "inference.reading.files.datasets",
     "compare": "inference.fitting.fit",
     "Model": "inference.model.fitted",
@@ -30,6 +30,7 @@ __all__ = [
     "Model",
     "Seal",
     "SealModel",
+    "app",
     "classify",
     "compare",
     "demo",

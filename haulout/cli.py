@@ -25,6 +25,7 @@ COMMANDS: dict[str, tuple[type[Options], str | None]] = {
     "validate": (commands.ValidateOptions, "validation"),
     "power": (commands.PowerOptions, "power"),
     "run": (commands.RunOptions, "results"),
+    "app": (commands.AppOptions, None),
 }
 EXIT_BAD_INPUT = 2
 
@@ -64,11 +65,17 @@ DICTIONARIES: dict[str, Callable[[Iterable[str]], object]] = {
 }
 
 
+def _is_argument(option: Option) -> bool:
+    """Whether it is given without a flag. The app's model is, though it may be left out."""
+    return option.required or (option.positional and option.name == "model")
+
+
 def _parameter(option: Option) -> click.Parameter:
     """Values stay text, and defaults are left to the option itself, so both ways in are checked alike."""
     about = option.about
-    if option.required:
-        return click.Argument([option.name], nargs=-1 if about.repeatable else 1, required=True, metavar=about.metavar)
+    if _is_argument(option):
+        count = -1 if about.repeatable else 1
+        return click.Argument([option.name], nargs=count, required=option.required, metavar=about.metavar)
     flags = (about.flag or f"--{option.name.replace('_', '-')}").split("/")
     if option.type in (bool, bool | None):
         return click.Option([option.name, *flags], is_flag=True, help=about.help)
@@ -87,14 +94,16 @@ def _command(name: str, group: type[Options], folder: str | None) -> click.Comma
         declared["out"] = declared["out"]._replace(default=folder)
 
     def call(**typed: Any) -> None:
-        given = {"out": declared["out"].default}
+        given = {"out": declared["out"].default} if "out" in declared else {}
         for option, value in typed.items():
             if value not in (None, False, ()):
                 given[option] = DICTIONARIES[option](value) if option in DICTIONARIES else value
-        print(getattr(haulout, name)(**given))
-        print(f"Report: {Path(str(given['out']), 'report.html')}")
+        result = getattr(haulout, name)(**given)
+        if "out" in given:
+            print(result)
+            print(f"Report: {Path(str(given['out']), 'report.html')}")
 
-    arguments = [f"{option.about.metavar}  {option.about.help}" for option in declared.values() if option.required]
+    arguments = [f"{option.about.metavar}  {option.about.help}" for option in filter(_is_argument, declared.values())]
     return click.Command(
         name,
         callback=call,

@@ -9,6 +9,7 @@ from haulout.inference.preparation.preparing import Prepared, prepare_tracks
 from haulout.inference.reading.colony_files import stated_colonies
 from haulout.landscapes.rasters.layers import Layer
 from haulout.options.commands import (
+    AppOptions,
     ClassifyOptions,
     DemoOptions,
     FitOptions,
@@ -107,6 +108,14 @@ def demo(options: DemoOptions) -> Assessment:
     from haulout.scenarios.examples.demo import write_example  # It loads xarray, which most commands can do without.
 
     return run(write_example(options.example, Path(options.out)), threads=options.threads, out=options.out)
+
+
+@takes(AppOptions)
+def app(options: AppOptions) -> None:
+    """Watch a Mesa model run in a browser, until Ctrl-C is pressed. See docs/app.md."""
+    from haulout.scenarios.app.opening import open_app  # It loads Mesa, which no other command needs.
+
+    open_app(options)
 
 
 def _folder(options: OutOption, command: str, *files: str) -> Folder | None:

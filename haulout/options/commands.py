@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from haulout.errors import HauloutError
-from haulout.options.declaring import About, Options
+from haulout.options.declaring import About, Option, Options
 from haulout.options.groups import (
     COLONY,
     ColonyOptions,
@@ -215,3 +215,49 @@ class DemoOptions(ThreadsOption):
             "NAME",
         ),
     ] = "ranking"
+
+
+@dataclass(frozen=True)
+class AppOptions(PopulationOptions):
+    """Watch a Mesa model run, in a browser on this computer."""
+
+    model: Annotated[
+        "ModelSource | None",
+        About("A model.json from fit, or a bundled model. The subclass's own, or kerguelen, if not given.", "[MODEL]"),
+    ] = None
+    seals: Annotated[
+        int | None, About("Seals to start with. The subclass's own, or 1,000.", "N", least=1, limit="seals")
+    ] = None
+    _: KW_ONLY
+    subclass: Annotated[
+        "str | type | None",
+        About("Your own SealModel or Seal, in a file or as package.module:NAME. Python takes a class.", "FILE.py:NAME"),
+    ] = None
+    example: Annotated[
+        Literal["energy", "depletion", "noise"] | None, About("A bundled subclass: energy, depletion or noise.", "NAME")
+    ] = None
+    port: Annotated[int, About("The port to listen on; 0 takes any that is free.", "N", least=0, most=65_535)] = 8765
+    no_browser: Annotated[bool, About("Print the address without opening it.")] = False
+
+    # These three have no default here, so that a subclass's own holds.
+    seed: Annotated[  # type: ignore[assignment]
+        int | None, About("The seed to start with. The subclass's own, or 1.", "N", least=0, below=2**53)
+    ] = None
+    tracks: Annotated[int | None, About("How many seals' tracks to keep.", "N", least=0)] = None  # type: ignore[assignment]
+    shift_days: Annotated[float | None, About("Days to add to every departure.", "DAYS", least=-366, most=366)] = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.subclass is not None and self.example:
+            raise HauloutError("An example is a subclass, so give one or the other.")
+
+    @property
+    def for_model(self) -> dict[str, object]:
+        """Those that were given and are meant for the model's constructor."""
+        meant = {"model", "seals", *(option.name for option in PopulationOptions.declared())}
+        values = {option: getattr(self, option.name) for option in self.declared() if option.name in meant}
+        return {option.name: value for option, value in values.items() if not _is_default(option, value)}
+
+
+def _is_default(option: Option, value: object) -> bool:
+    return value is None or (option.default is not None and value == option.default)

@@ -1,0 +1,115 @@
+"""How to make the model afresh: its class, the options that the user gave, and its sliders."""
+
+import inspect
+import math
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, NamedTuple
+
+from haulout.errors import LIMITS, HauloutError, check_names, within
+from haulout.simulator.agents.seal_model import Seal, SealModel
+
+SEED_NAMES = ("seed", "rng")
+LEAST_DRAWN_SEED = 2**32  # People choose smaller ones. Fewer than one drawn seed in a million is.
+FIRST_SEED = 1
+LAST_SEED = 100  # on the slider, unless it starts higher
+MORE_SEALS = 5  # The slider goes up to this many times its start,
+LEAST_TOP_SEALS = 1000  # or to this.
+
+
+class Slider(NamedTuple):
+    start: float
+    low: float
+    high: float
+    step: float
+
+
+@dataclass(frozen=True)
+class Recipe:
+    title: str
+    model_class: type[SealModel]
+    keywords: dict[str, Any]
+    sliders: dict[str, Slider]
+
+    @classmethod
+    def of(cls, subclass: type, given: dict[str, Any]) -> "Recipe":
+        """`subclass` is a SealModel or a Seal. The model is made once, to see what it starts with."""
+        model_class: type[SealModel] = SealModel if issubclass(subclass, Seal) else subclass
+        keywords = given | ({"agent": subclass} if issubclass(subclass, Seal) else {})
+        _check_keywords(model_class, keywords)
+        model = model_class(**keywords)
+
+        sliders = {}
+        if _takes(model_class, "seals"):
+            sliders["seals"] = _seals_slider(len(model.seals))
+        if seed_name := next((name for name in SEED_NAMES if _takes(model_class, name)), None):
+            seed = keywords.get(seed_name, _chosen_seed(model))
+            if seed is None:  # A fresh seed at each Reset would make the slider untrue.
+                seed = keywords[seed_name] = FIRST_SEED
+            sliders[seed_name] = Slider(seed, 0, max(seed, LAST_SEED), 1)
+        starts = _defaults(model_class) | keywords | {name: slider.start for name, slider in sliders.items()}
+        with within(subclass.__name__):
+            sliders |= _own_sliders(model_class, starts)
+            if layer := getattr(model, "shown_layer", None):
+                check_names("shown_layer", [layer], model.layers)
+        return cls("haulout" if subclass is SealModel else subclass.__name__, model_class, keywords, sliders)
+
+    def make(self, settings: dict[str, float]) -> SealModel:
+        """Only the sliders that were moved are passed on, so a subclass keeps every default of its own."""
+        moved = {name: value for name, value in settings.items() if value != self.sliders[name].start}
+        return self.model_class(**self.keywords | moved)
+
+
+def _takes(model_class: type, keyword: str) -> bool:
+    try:
+        inspect.signature(model_class).bind_partial(**{keyword: None})
+    except TypeError:
+        return False
+    return True
+
+
+def _check_keywords(model_class: type, keywords: dict[str, Any]) -> None:
+    for keyword in keywords:
+        if not _takes(model_class, keyword):
+            raise HauloutError(
+                f"{model_class.__name__} takes no '{keyword}'. Leave that out, or give its constructor **options."
+            )
+
+
+def _defaults(model_class: type) -> dict[str, Any]:
+    """Those of its constructor, and of its parents' where it states none."""
+    return {
+        name: parameter.default
+        for ancestor in reversed(model_class.__mro__)
+        if issubclass(ancestor, SealModel)
+        for name, parameter in inspect.signature(ancestor).parameters.items()
+        if parameter.default is not parameter.empty
+    }
+
+
+def _seals_slider(seals: int) -> Slider:
+    step = math.gcd(seals, 10)
+    return Slider(seals, step, min(max(MORE_SEALS * seals, LEAST_TOP_SEALS), LIMITS["seals"]), step)
+
+
+def _chosen_seed(model: SealModel) -> int | None:
+    """Its seed, unless that was drawn at random. A subclass may set one anywhere in its constructor."""
+    seed = model.rng.bit_generator.seed_seq.entropy
+    return seed if isinstance(seed, int) and seed < LEAST_DRAWN_SEED else None
+
+
+def _own_sliders(model_class: type, starts: dict[str, Any]) -> dict[str, Slider]:
+    ranges = getattr(model_class, "sliders", {})
+    if not isinstance(ranges, dict):
+        raise HauloutError('sliders must be a dictionary, like {"appetite": (0, 1, 0.05)}.')
+    sliders = {}
+    for name, span in ranges.items():
+        if not (_takes(model_class, name) and isinstance(starts.get(name), Real)):
+            raise HauloutError(f"The slider '{name}' needs a keyword in the constructor, with a number as its default.")
+        match span:
+            case (Real(), Real(), Real()) if span[0] < span[1] and span[2] > 0:
+                low, high, step = span
+                sliders[name] = Slider(starts[name], min(low, starts[name]), max(high, starts[name]), step)
+            case _:
+                raise HauloutError(f"The slider '{name}' must be (low, high, step), like (0, 1, 0.05), not {span}.")
+    return sliders
