@@ -243,7 +243,9 @@ class AppOptions(PopulationOptions):
     seed: Annotated[  # type: ignore[assignment]
         int | None, About("The seed to start with. The subclass's own, or 1.", "N", least=0, below=2**53)
     ] = None
-    tracks: Annotated[int | None, About("How many seals' tracks to keep.", "N", least=0)] = None  # type: ignore[assignment]
+    tracks: Annotated[  # type: ignore[assignment]
+        int | None, About("How many seals' tracks to keep.", "N", least=0)
+    ] = None
     shift_days: Annotated[float | None, About("Days to add to every departure.", "DAYS", least=-366, most=366)] = None
 
     def __post_init__(self) -> None:

@@ -41,7 +41,7 @@ class History:
             counts.append(in_state[state])
         self.at_colony.append(in_state["colony"])
         for zone, counts in self.zones.items():
-            counts.append(np.count_nonzero(seals.in_zone(zone)))
+            counts.append(int(np.count_nonzero(seals.in_zone(zone))))
         if collector := getattr(self._model, "datacollector", None):
             for name, values in collector.model_vars.items():
                 self.variables[name].append(float(values[-1]) if values and isinstance(values[-1], Real) else math.nan)

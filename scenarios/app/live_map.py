@@ -55,7 +55,7 @@ class LiveMap:
         x, y = self._view.project(seals.lon, seals.lat)
         if np.mean(seals.at_sea & ~self._view.holds(x, y)) > MOST_BEYOND:
             self._widen_to(x[seals.at_sea], y[seals.at_sea])
-        self.beyond = np.count_nonzero(seals.at_sea & ~self._view.holds(x, y))
+        self.beyond = int(np.count_nonzero(seals.at_sea & ~self._view.holds(x, y)))
 
         top = self._with_seals(x, y)
         picture = Image.new("RGBA", top.size, SEA)

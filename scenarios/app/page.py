@@ -60,10 +60,8 @@ def _heading(run: Run) -> None:
         solara.Text(f"{run.model.date:%d %B %Y, %H:%M} UTC", classes=["date"])
         solara.Text(f"Step {run.steps:,}{'' if run.running else ', finished'}", classes=["steps"])
         if settings:
-            solara.Text(
-                f"This run has {settings}. Changes to the model parameters take effect on Reset.",
-                classes=["note", "settings"],
-            )
+            words = f"This run has {settings}. Changes to the model parameters take effect on Reset."
+            solara.Text(words, classes=["note", "settings"])
 
 
 def _map(live_map: LiveMap) -> None:

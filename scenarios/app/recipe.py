@@ -7,7 +7,7 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 from haulout.errors import LIMITS, HauloutError, check_names, within
-from haulout.simulator.agents.seal_model import Seal, SealModel
+from haulout.simulator.agents.seal_model import SealModel
 
 SEED_NAMES = ("seed", "rng")
 LEAST_DRAWN_SEED = 2**32  # People choose smaller ones. Fewer than one drawn seed in a million is.
@@ -24,8 +24,10 @@ class Slider(NamedTuple):
     step: float
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Recipe:
+    """`keywords` go to every model that is made. `sliders` are by the keyword that each sets."""
+
     title: str
     model_class: type[SealModel]
     keywords: dict[str, Any]
@@ -34,8 +36,8 @@ class Recipe:
     @classmethod
     def of(cls, subclass: type, given: dict[str, Any]) -> "Recipe":
         """`subclass` is a SealModel or a Seal. The model is made once, to see what it starts with."""
-        model_class: type[SealModel] = SealModel if issubclass(subclass, Seal) else subclass
-        keywords = given | ({"agent": subclass} if issubclass(subclass, Seal) else {})
+        model_class = subclass if issubclass(subclass, SealModel) else SealModel
+        keywords: dict[str, Any] = dict(given) if model_class is subclass else {**given, "agent": subclass}
         _check_keywords(model_class, keywords)
         model = model_class(**keywords)
 
@@ -56,7 +58,7 @@ class Recipe:
 
     def make(self, settings: dict[str, float]) -> SealModel:
         """Only the sliders that were moved are passed on, so a subclass keeps every default of its own."""
-        moved = {name: value for name, value in settings.items() if value != self.sliders[name].start}
+        moved: dict[str, Any] = {name: value for name, value in settings.items() if value != self.sliders[name].start}
         return self.model_class(**self.keywords | moved)
 
 

@@ -10,10 +10,10 @@ from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from typing import Any
 
-import haulout
 from haulout.errors import HauloutError, check_names
 from haulout.options.commands import AppOptions
-from haulout.simulator.agents.seal_model import Seal, SealModel
+from haulout.simulator.agents.seal import Seal
+from haulout.simulator.agents.seal_model import SealModel
 
 EXAMPLES = {
     "energy": "haulout.scenarios.examples.energy:EnergyModel",
@@ -77,7 +77,8 @@ def _is_ours(value: object) -> bool:
 
 def _place_of(error: Exception) -> str:
     """The last line that led to it outside haulout, Python and the installed libraries."""
-    libraries = (str(Path(haulout.__file__).parent), *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")), "<")
+    ours = str(Path(__file__).parents[2])
+    libraries = (ours, *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")), "<frozen")
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
         if not frame.filename.startswith(libraries):
             return f" ({Path(frame.filename).name}, line {frame.lineno})"

@@ -133,7 +133,7 @@ def test_of_many_zones_the_busiest_are_plotted():
 
 def test_a_frame_spans_more_steps_where_steps_are_short():
     model = toy_model()
-    assert [steps_a_frame(model.changed(step=days)) for days in (2, 0.25, 0.001)] == [1, 3, 99]
+    assert [steps_a_frame(model.changed(step_days=days)) for days in (2, 0.25, 0.001)] == [1, 3, 99]
 
 
 def has_colour(picture, colour):
