@@ -217,6 +217,9 @@ class DemoOptions(ThreadsOption):
     ] = "ranking"
 
 
+FIRST_SEED = About("The seed to start with. The subclass's own, or 1.", "N", least=0, below=2**53)  # as a page can hold
+
+
 @dataclass(frozen=True)
 class AppOptions(PopulationOptions):
     """Watch a Mesa model run, in a browser on this computer."""
@@ -240,12 +243,8 @@ class AppOptions(PopulationOptions):
     no_browser: Annotated[bool, About("Print the address without opening it.")] = False
 
     # These three have no default here, so that a subclass's own holds.
-    seed: Annotated[  # type: ignore[assignment]
-        int | None, About("The seed to start with. The subclass's own, or 1.", "N", least=0, below=2**53)
-    ] = None
-    tracks: Annotated[  # type: ignore[assignment]
-        int | None, About("How many seals' tracks to keep.", "N", least=0)
-    ] = None
+    seed: Annotated[int | None, FIRST_SEED] = None  # type: ignore[assignment]
+    tracks: Annotated[int | None, About("Seals' tracks to keep.", "N", least=0)] = None  # type: ignore[assignment]
     shift_days: Annotated[float | None, About("Days to add to every departure.", "DAYS", least=-366, most=366)] = None
 
     def __post_init__(self) -> None:

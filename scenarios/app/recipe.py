@@ -11,6 +11,7 @@ from haulout.simulator.agents.seal_model import SealModel
 
 SEED_NAMES = ("seed", "rng")
 LEAST_DRAWN_SEED = 2**32  # People choose smaller ones. Fewer than one drawn seed in a million is.
+FINEST = 10**6  # A slider's stops can be this many to a unit.
 FIRST_SEED = 1
 LAST_SEED = 100  # on the slider, unless it starts higher
 MORE_SEALS = 5  # The slider goes up to this many times its start,
@@ -22,6 +23,18 @@ class Slider(NamedTuple):
     low: float
     high: float
     step: float
+
+    @classmethod
+    def through(cls, start: float, low: float, high: float, step: float) -> "Slider":
+        """With a wider range or a finer step if it needs them. The page moves any other start to the nearest stop."""
+        low = min(low, start)
+        common = math.gcd(*(round(FINEST * length) for length in (step, start - low, low % 1))) / FINEST
+        if 0 < common < step:
+            step = int(common) if common.is_integer() else common
+        return cls(start, low, max(high, start), step)
+
+    def is_moved(self, value: float) -> bool:
+        return abs(value - self.start) > self.step / 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +71,7 @@ class Recipe:
 
     def make(self, settings: dict[str, float]) -> SealModel:
         """Only the sliders that were moved are passed on, so a subclass keeps every default of its own."""
-        moved: dict[str, Any] = {name: value for name, value in settings.items() if value != self.sliders[name].start}
+        moved: dict[str, Any] = {name: value for name, value in settings.items() if self.sliders[name].is_moved(value)}
         return self.model_class(**self.keywords | moved)
 
 
@@ -110,8 +123,7 @@ def _own_sliders(model_class: type, starts: dict[str, Any]) -> dict[str, Slider]
             raise HauloutError(f"The slider '{name}' needs a keyword in the constructor, with a number as its default.")
         match span:
             case (Real(), Real(), Real()) if span[0] < span[1] and span[2] > 0:
-                low, high, step = span
-                sliders[name] = Slider(starts[name], min(low, starts[name]), max(high, starts[name]), step)
+                sliders[name] = Slider.through(starts[name], *span)
             case _:
                 raise HauloutError(f"The slider '{name}' must be (low, high, step), like (0, 1, 0.05), not {span}.")
     return sliders

@@ -9,7 +9,7 @@ from PIL import Image
 
 from haulout.simulator.agents.seal_model import SealModel
 
-SHADES = ListedColormap(colormaps["bone_r"](np.linspace(0, 0.45, 256)))  # pale and grey, so that the seals stand out
+SHADES = ListedColormap(colormaps["bone_r"](np.linspace(0, 0.3, 256)))  # pale and grey, so that the seals stand out
 
 
 class Shading:

@@ -16,6 +16,7 @@ from haulout.options.commands import AppOptions
 from haulout.scenarios.app import opening
 from haulout.scenarios.app.charts import Plot, charts_of
 from haulout.scenarios.app.live_map import MOST_BEYOND, LiveMap
+from haulout.scenarios.app.recipe import Slider
 from haulout.scenarios.app.run import Run, steps_a_frame
 
 COARSE = {"cell_km": 14, "extent_km": 700}
@@ -96,6 +97,19 @@ def test_a_subclass_keeps_its_defaults_and_resets_to_its_sliders(subclass, start
 def test_a_slider_is_offered_only_where_the_constructor_takes_it():
     assert recipe_of(subclass=Fixed).sliders == {}
     assert Run(recipe_of(subclass=Hungrier, seals=40), appetite=0.5).model.appetite == 0.5
+
+
+@pytest.mark.parametrize(
+    ("stated", "expected"),
+    [
+        ((0.3, 0, 1, 0.1), (0.3, 0, 1, 0.1)),
+        ((0.25, 0, 1, 0.1), (0.25, 0, 1, 0.05)),
+        ((3, 1, 11, 2), (3, 1, 11, 2)),
+        ((25, 0, 20, 10), (25, 0, 25, 5)),
+    ],
+)
+def test_a_slider_has_a_stop_at_its_start(stated, expected):
+    assert repr(Slider.through(*stated)) == repr(Slider(*expected))  # Whole numbers stay whole.
 
 
 def test_a_subclass_of_seal_becomes_the_agent():
