@@ -43,4 +43,4 @@ class Run:
 def steps_a_frame(fitted: Model) -> int:
     """Enough to watch a usual trip and the rest after it in some seconds. Mesa's slider has only odd numbers."""
     days = fitted.observed[["duration_days", "ashore_days"]].astype(float).median().sum()
-    return min(int(days / fitted.step / FRAMES_A_TRIP) | 1, MOST_STEPS_A_FRAME)
+    return min(round(days / fitted.step / FRAMES_A_TRIP) | 1, MOST_STEPS_A_FRAME)

@@ -112,6 +112,13 @@ def test_a_slider_has_a_stop_at_its_start(stated, expected):
     assert repr(Slider.through(*stated)) == repr(Slider(*expected))  # Whole numbers stay whole.
 
 
+@pytest.mark.parametrize("example", ["energy", "depletion", "noise"])
+def test_each_example_has_sliders_and_plots_of_its_own(example):
+    recipe = recipe_of(example=example, seals=50)
+    assert set(recipe.sliders) > {"seals", "seed"}
+    assert not charts_of(played(recipe, 30).history)[-1].counts
+
+
 def test_a_subclass_of_seal_becomes_the_agent():
     run = played(recipe_of(subclass=Idle, seals=4, **TOY), 3)
     assert [type(seal) for seal in run.model.agents] == [Idle] * 4
@@ -147,7 +154,7 @@ def test_of_many_zones_the_busiest_are_plotted():
 
 def test_a_frame_spans_more_steps_where_steps_are_short():
     model = toy_model()
-    assert [steps_a_frame(model.changed(step_days=days)) for days in (2, 0.25, 0.001)] == [1, 3, 99]
+    assert [steps_a_frame(model.changed(step_days=days)) for days in (2, 0.25, 0.001)] == [1, 5, 99]
 
 
 def has_colour(picture, colour):
