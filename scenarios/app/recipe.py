@@ -10,7 +10,6 @@ from haulout.errors import LIMITS, HauloutError, check_names, within
 from haulout.simulator.agents.seal_model import SealModel
 
 SEED_NAMES = ("seed", "rng")
-LEAST_DRAWN_SEED = 2**32  # People choose smaller ones. Fewer than one drawn seed in a million is.
 FINEST = 10**6  # A slider's stops can be this many to a unit.
 FIRST_SEED = 1
 LAST_SEED = 100  # on the slider, unless it starts higher
@@ -58,7 +57,7 @@ class Recipe:
         if _takes(model_class, "seals"):
             sliders["seals"] = _seals_slider(len(model.seals))
         if seed_name := next((name for name in SEED_NAMES if _takes(model_class, name)), None):
-            seed = keywords.get(seed_name, _chosen_seed(model))
+            seed = keywords.get(seed_name, model.stated_seed)
             if seed is None:  # A fresh seed at each Reset would make the slider untrue.
                 seed = keywords[seed_name] = FIRST_SEED
             sliders[seed_name] = Slider(seed, 0, max(seed, LAST_SEED), 1)
@@ -105,12 +104,6 @@ def _defaults(model_class: type) -> dict[str, Any]:
 def _seals_slider(seals: int) -> Slider:
     step = math.gcd(seals, 10)
     return Slider(seals, step, min(max(MORE_SEALS * seals, LEAST_TOP_SEALS), LIMITS["seals"]), step)
-
-
-def _chosen_seed(model: SealModel) -> int | None:
-    """Its seed, unless that was drawn at random. A subclass may set one anywhere in its constructor."""
-    seed = model.rng.bit_generator.seed_seq.entropy
-    return seed if isinstance(seed, int) and seed < LEAST_DRAWN_SEED else None
 
 
 def _own_sliders(model_class: type, starts: dict[str, Any]) -> dict[str, Slider]:

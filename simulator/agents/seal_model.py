@@ -1,5 +1,6 @@
 """The Mesa model: its random numbers, its agents, and the order in which they are stepped."""
 
+from numbers import Number
 from typing import Any
 
 import mesa
@@ -45,6 +46,8 @@ class SealModel(mesa.Model):
         The fitted model's layers by name, to which others can be added.
     fitted, ocean, zones
         The fitted model, the map with its land, and the zones.
+    stated_seed
+        The seed, if it was given as a number and not drawn.
     cycle_days
         The mean length of a tagged trip, with the stay ashore after it if trips repeat.
     """
@@ -59,7 +62,9 @@ class SealModel(mesa.Model):
         scenario: Any = None,
         **options: object,
     ) -> None:
-        seed, generator = _seed_and_generator(options.pop("seed", None), rng, scenario)
+        stated = _stated_randomness(options.pop("seed", None), rng, scenario)
+        generator = None if isinstance(stated, Number | str) else np.random.default_rng(stated)
+        seed = stated if generator is None else generator.integers(DRAWN_SEEDS).item()
         checked = SealModelOptions.from_keywords({"seals": seals, "agent": agent, "seed": seed, **options})
         if not (isinstance(agent, type) and issubclass(agent, Seal)):
             raise HauloutError(f"agent must be the class haulout.Seal or a subclass of it, not {agent!r}.")
@@ -71,10 +76,11 @@ class SealModel(mesa.Model):
         self.fitted: Model = simulator.model
         self.ocean: Ocean = simulator.ocean
         self.zones: Zones = simulator.zones
+        self.stated_seed: int | None = checked.seed if generator is None else None
         self.cycle_days: float = simulator.departures.cycle_days
 
         self.__dict__["step"] = self._whole_step  # Mesa counts steps round whatever it finds here.
-        super().__init__(rng=generator or checked.seed)
+        super().__init__(rng=checked.seed if stated is None or generator is None else generator)
         if scenario is not None:
             self.scenario = scenario
         for _ in range(checked.seals):
@@ -147,15 +153,8 @@ class SealModel(mesa.Model):
         return not (has_events or is_watched or has_rules or self._other_agents())
 
 
-def _seed_and_generator(seed: object, rng: Any, scenario: Any) -> tuple[object, np.random.Generator | None]:
-    """The seed of the seals, and any generator that was given for the model's own draws."""
+def _stated_randomness(seed: object, rng: object, scenario: object) -> Any:
+    """A number, anything else from which NumPy makes a generator, or None."""
     if seed is not None and rng is not None:
         raise HauloutError("Give either seed or rng, not both.")
-    if seed is not None:
-        return seed, None
-    if rng is None:
-        rng = getattr(scenario, "rng", None)
-    if isinstance(rng, int | np.integer):
-        return int(rng), None
-    generator = np.random.default_rng(rng)
-    return int(generator.integers(DRAWN_SEEDS)), None if rng is None else generator
+    return next((one for one in (seed, rng, getattr(scenario, "rng", None)) if one is not None), None)

@@ -139,7 +139,7 @@ def test_a_trip_that_ended_at_another_colony_lands_there():
 
 
 def test_agents_live_at_one_colony_and_agree_with_simulate():
-    options = {"colony": AWAY, "cell_km": 14, "extent_km": 700}
+    options = {"colony": AWAY, "cell_km": 14, "extent_km": 700, "seed": 1}
     agents = haulout.SealModel(model_that_goes_north(), 40, **options)
     agents.run_model()
     pd.testing.assert_frame_equal(agents.results().trips, simulate(model_that_goes_north(), 40, **options).trips)
