@@ -25,7 +25,7 @@ from haulout.inference.fitting.problem import Problem
 from haulout.inference.fitting.refitting import Resampler
 from haulout.inference.fitting.starts import best_optimum, in_order
 from haulout.inference.model.fitted import FEWEST_ANIMALS, Model
-from haulout.inference.model.parts.life import tagged_fidelity
+from haulout.inference.model.parts.life import CLEAR_RHYTHM, tagged_fidelity
 from haulout.inference.model.spec import Spec
 from haulout.inference.model.trips import trip_weights
 from haulout.inference.preparation.preparing import Prepared, prepare_tracks
@@ -110,7 +110,7 @@ class Fit(Result):
         findings: list[Finding] = []
         if life.stay_days is not None:
             stays = sum(trip.ashore_days is not None for trip in trips)
-            findings.append(StaysAshore(stays, life.stay_days, life.rhythm > 0))
+            findings.append(StaysAshore(stays, life.stay_days, life.rhythm >= CLEAR_RHYTHM))
         if life.fidelity is not None:
             weights = np.array([trip_weights(trips, refit.counts) for refit in self.model.bootstrap])
             findings.append(

@@ -139,7 +139,8 @@ def simulating(simulation: Simulation) -> str:
     site = simulator.model.site
     grid = simulator.ocean.grid
     mix = " within the stated population mix" if options.mix else ""
-    share = "has an equal share of the time at sea" if simulator.model.grounds else "counts equally"
+    by_time = simulator.model.grounds and not options.repeat
+    share = "has an equal share of the time at sea" if by_time else "counts equally"
     words = [
         f"{simulation.seals:,} seals were simulated (seed {simulation.seed}), leaving {_leaving(simulator)}. Each took "
         f"after a fitted trip, drawn so that each tagged animal {share}{mix}."

@@ -16,6 +16,7 @@ from haulout.support.times import days_since_1970
 
 COLONY_STATE = "colony"
 RHYTHMS = np.array([0, 1, 2, 4, 8, 16, 32])  # concentrations of a von Mises on the time of day
+CLEAR_RHYTHM = 4  # A weaker one is often chosen by chance. It does no harm, but is not worth reporting.
 STAY_WIDTHS = np.array([0.1, 0.2, 0.4])  # of a normal on the square root of a stay, in standard deviations of those
 STAY_FLOOR = 0.01  # Added to each density, so that one odd stay cannot set the rhythm.
 LONGEST_RHYTHMIC_DAYS = 1  # Longer trips are stretched by so many hours that they keep no time of day.
