@@ -23,9 +23,14 @@ class Homesick(haulout.SealModel):
 
 
 class HomesickSeal(haulout.Seal):
+    """It is sent home on every step of the last part of most trips."""
+
+    calls = 0
+
     def step(self):
-        if self.days_at_sea > 100:
-            self.state = "inbound"
+        self.calls += 1
+        if self.days_at_sea > self.model.longest_days:
+            self.go_home()
         super().step()
 
 
@@ -61,17 +66,18 @@ def array_rule(name, **options):
     show(f"{MANY:,} of `{name}` with an array rule", min(ruled) / min(kernel), f"× the bare kernel ({each})", "3")
 
 
-def python_rule(seals=500, steps=100):
+def python_rule(name, seals=500, **options):
+    """Over whole trips, so that the rule's work counts too. A step ashore counts as a step of an agent."""
     bare = mesa.Model()
     Walker.create_agents(bare, seals)
     theirs, ours = [], []
-    for _ in range(5):
-        theirs.append(best(lambda: [bare.agents.do("step") for _ in range(steps)], 1) / (seals * steps))
-        model = haulout.SealModel("kerguelen", seals, agent=HomesickSeal, seed=1, departure="2015-02-01")
-        model.step()
-        ours.append(best(lambda model=model: [model.step() for _ in range(steps)], 1) / (seals * steps))
+    for _ in range(3):
+        theirs.append(best(lambda: bare.agents.do("step"), 200) / seals)
+        model = haulout.SealModel(name, seals, agent=HomesickSeal, seed=1, **options)
+        model.longest_days = 0.8 * model.fitted.observed["duration_days"].median()
+        ours.append(best(model.run_model, 1) / sum(model.agents.get("calls")))
     each = f"{min(ours) * 1e6:.1f} against {min(theirs) * 1e6:.1f} µs a step"
-    show("A seal with a Python rule", min(ours) / min(theirs), f"× a bare Mesa agent ({each})", "3")
+    show(f"A seal of `{name}` with a Python rule", min(ours) / min(theirs), f"× a bare Mesa agent ({each})", "3")
 
 
 def neighbour_seconds(seals, km):
@@ -97,5 +103,6 @@ def neighbours():
 if __name__ == "__main__":
     array_rule("kerguelen")
     array_rule("seabird", **SEASON)
-    python_rule()
+    python_rule("kerguelen")
+    python_rule("seabird", **SEASON)
     neighbours()

@@ -209,6 +209,11 @@ class Model(Settings):
         return list(self.spec.states)
 
     @property
+    def journey_states(self) -> list[int]:
+        """The numbers of the states in which a trip sets out and comes home."""
+        return [number for number, state in enumerate(self.states) if state in (self.spec.start, self.spec.end)]
+
+    @property
     def animals(self) -> list[str]:
         return list(dict.fromkeys(trip.animal for trip in self.trips))
 

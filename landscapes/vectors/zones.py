@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -68,28 +67,18 @@ class Zones:
 
         return np.array([area_km2(shape) for shape in self.shapes])
 
+    def named(self, name: str) -> Zones:
+        """One of them, alone."""
+        check_names("zone", [name], self.names)
+        return Zones((name,), (self.shapes[self.names.index(name)],))
+
     def contain(self, lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
         """Whether each zone (rows) holds each point (columns)."""
         import shapely
 
-        inside = [shapely.intersects_xy(shape, wrap(lon), lat) for shape in self.shapes]
-        return np.array(inside).reshape(-1, len(lon))
-
-    def holds(self, name: str, lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
-        """Whether one zone holds each point."""
-        import shapely
-
-        check_names("zone", [name], self.names)
-        shape = self.shapes[self.names.index(name)]
-        shapely.prepare(shape)
-        return shapely.intersects_xy(shape, wrap(lon), lat)
-
-    def names_at(self, lon: float, lat: float) -> list[str]:
-        """Those of the zones that hold one point."""
-        import shapely
-
-        shapely.prepare(self.shapes)
-        return list(compress(self.names, shapely.intersects_xy(self.shapes, wrap(lon), lat)))
+        shapes = np.array(self.shapes, object)[:, None]
+        shapely.prepare(shapes)
+        return shapely.intersects_xy(shapes, wrap(np.asarray(lon)), np.asarray(lat))
 
     def index(self, grid: Grid) -> EdgeIndex:
         """Index the zones' edges on a grid."""

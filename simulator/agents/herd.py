@@ -1,7 +1,7 @@
 """The seals of a Mesa model on their one calendar, apart from Mesa itself.
 
 Seals leave at different times of day, so each keeps a clock of its own. A step of the calendar moves every seal whose
-next step begins before `until`.
+next step begins before the `horizon`.
 """
 
 import math
@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from haulout.simulator.agents.neighbours import Neighbours
-from haulout.simulator.agents.roster import Roster
+from haulout.simulator.agents.roster import Roster, Rows
 from haulout.simulator.engine.arrays import LANDED_ELSEWHERE, RETURNED
 from haulout.simulator.engine.step import advance
 from haulout.simulator.population.lives import Lives
@@ -23,7 +23,6 @@ from haulout.simulator.population.study_area import lengthened, lengthened_talli
 from haulout.support.compiling import unchecked
 from haulout.support.threads import in_threads, thread_count
 
-Rows = int | slice | np.ndarray
 SEALS_FOR_A_THREAD = 2000  # Fewer would not repay starting a thread for each step.
 HALF_STEP = 0.4999  # The calendar stops between steps, so that rounding never gives a seal two steps at once.
 
@@ -39,7 +38,7 @@ class Herd:
         self.step_days = simulator.model.step
         self.tallies = [simulator.new_tallies()]  # for each thread
         self.earlier_trips: list[Records] = []
-        self.until = math.inf
+        self.horizon = math.inf
         self._start = math.inf
         self._steps = 0
         self._is_mid_step = False
@@ -50,14 +49,14 @@ class Herd:
     @property
     def day(self) -> float:
         """The time reached. Each seal at sea is within a step of it."""
-        return self.until + HALF_STEP * self.step_days
+        return self.horizon + HALF_STEP * self.step_days
 
     @property
     def has_trips_left(self) -> bool:
         return bool(self.roster.seals.next_days.min() < np.inf)
 
     @property
-    def is_free(self) -> bool:
+    def can_run_ahead(self) -> bool:
         """Whether every seal can be left to make its trips, with no rule or hold in its way."""
         roster = self.roster
         is_still = roster.is_held | (roster.seals.speeds == 0)
@@ -68,12 +67,12 @@ class Herd:
         return self.roster.seals.next_days[rows] < np.inf
 
     def at_sea(self, rows: Rows) -> np.ndarray:
-        return self.has_trip(rows) & (self.roster.starts.days[rows] < self.until)
+        return self.has_trip(rows) & (self.roster.starts.days[rows] < self.horizon)
 
     def is_ashore(self, rows: Rows) -> np.ndarray:
         """Whether each is alive on land: waiting for a trip, or back from its last."""
         roster = self.roster
-        is_waiting = self.has_trip(rows) & (roster.starts.days[rows] >= self.until)
+        is_waiting = self.has_trip(rows) & (roster.starts.days[rows] >= self.horizon)
         outcomes = self.outcomes(rows)
         return is_waiting | roster.is_alive[rows] & ((outcomes == RETURNED) | (outcomes == LANDED_ELSEWHERE))
 
@@ -82,7 +81,9 @@ class Herd:
         roster = self.roster
         if not roster.has_rule.any():
             return np.zeros(0, int)
-        return np.flatnonzero(roster.has_rule & (roster.waking_days < self.until) & (roster.seals.next_days < np.inf))
+        return np.flatnonzero(
+            roster.has_rule & (roster.first_due_days < self.horizon) & (roster.seals.next_days < np.inf)
+        )
 
     def outcomes(self, rows: Rows) -> np.ndarray:
         """Those of their latest trips."""
@@ -98,16 +99,16 @@ class Herd:
 
     def begin_step(self) -> None:
         self._steps += 1
-        self.until = self._start + self._steps * self.step_days
+        self.horizon = self._start + self._steps * self.step_days
         self._is_mid_step = True
         self._neighbours = None
 
     def move_one(self, row: int) -> None:
         """Move a seal, if its step is due and it is not held."""
         seals = self.roster.seals
-        if seals.next_days[row] < self.until and seals.speeds[row] and not self.roster.is_held[row]:
+        if seals.next_days[row] < self.horizon and seals.speeds[row] and not self.roster.is_held[row]:
             simulator = self.simulator
-            self._advance(simulator.movement, simulator.area, seals, self.tallies[0], row, row + 1, self.until)
+            self._advance(simulator.movement, simulator.area, seals, self.tallies[0], row, row + 1, self.horizon)
             if self._neighbours:
                 self._neighbours.note_move(row)
 
@@ -118,20 +119,20 @@ class Herd:
         self._is_mid_step = False
         roster = self.roster
         seals = roster.seals
-        still = np.flatnonzero((seals.next_days < self.until) & (waiting | roster.is_held | (seals.speeds == 0)))
+        still = np.flatnonzero((seals.next_days < self.horizon) & (waiting | roster.is_held | (seals.speeds == 0)))
         roster.is_held[still] = False
-        self._keep_ashore(still[seals.now["steps"][still] == 0], self.until)
+        self._keep_ashore(still[seals.now["steps"][still] == 0], self.horizon)
         speeds = seals.speeds[still]
         seals.speeds[still] = 0
-        self._move_all(self.until)
+        self._move_all(self.horizon)
         seals.speeds[still] = speeds
-        self._turn_round()
+        self._turn_all_round()
 
     def run_ahead(self) -> float:
         """Make every remaining trip at once, without the calendar. Returns the day on which the last step began."""
         while self.has_trips_left:
             self._move_all(np.inf)
-            self._turn_round()
+            self._turn_all_round()
         now = self.roster.seals.now
         return float(now["time"][now["steps"] > 0].max(initial=-np.inf) - self.step_days)
 
@@ -148,10 +149,16 @@ class Herd:
         in_threads(move, range(threads), max(threads, 1))
         self._neighbours = None
 
-    def _turn_round(self) -> None:
-        """Give the seals whose trips have just ended their stays ashore, and their next trips."""
+    def _turn_all_round(self) -> None:
+        self.turn_round(np.flatnonzero(self.roster.may_repeat & (self.roster.seals.next_days == np.inf)))
+
+    def turn_round(self, rows: np.ndarray) -> None:
+        """Give any of some seals whose trips have just ended their stays ashore, and their next trips.
+
+        It is quickest for all seals at the end of a step, so it is done sooner only if a rule needs that next trip.
+        """
         roster = self.roster
-        rows = np.flatnonzero(roster.may_repeat & (roster.seals.next_days == np.inf))
+        rows = np.unique(rows[roster.may_repeat[rows] & ~self.has_trip(rows)])
         if not len(rows):
             return
         outcomes = self.outcomes(rows)
@@ -163,6 +170,7 @@ class Herd:
             self.earlier_trips.append(roster.records(self.simulator, rows, roster.copy_of(rows)))
             roster.first_days[rows] = roster.first_departures(rows)
             roster.last_outcomes[rows] = outcomes[again]
+            roster.earlier_km[rows] += roster.seals.now["path_km"][rows]
             roster.trips[rows] += 1
             roster.launch(self.simulator, rows, starts)
 
@@ -173,18 +181,19 @@ class Herd:
         check_size(self.simulator, self.roster.count + count, self.roster.kept_tracks)
         starts = self.lives.first_trips(self.roster.count + np.arange(count))
         if self._steps:
-            starts = starts._replace(days=np.where(starts.days < self.until, self.day, starts.days))
+            starts = starts._replace(days=np.where(starts.days < self.horizon, self.day, starts.days))
             self._lengthen_calendar(starts.days.max())
         else:  # The calendar begins with the first departure.
-            self._start = self.until = min(self._start, float(starts.days.min()) - HALF_STEP * self.step_days)
-        self.roster.add(self.simulator, starts, self.until if self._steps else -math.inf)
+            self._start = self.horizon = min(self._start, float(starts.days.min()) - HALF_STEP * self.step_days)
+        self.roster.add(self.simulator, starts, self.horizon if self._steps else -math.inf)
 
     def hold(self, rows: np.ndarray) -> None:
         """Those at sea sit out their next steps. Those ashore do not leave in this step of the calendar or the next."""
+        self.turn_round(rows)
         rows = rows[self.has_trip(rows)]
         at_sea = self.at_sea(rows)
         self.roster.is_held[rows[at_sea]] = True
-        self._keep_ashore(rows[~at_sea], self.until + self.step_days)
+        self._keep_ashore(rows[~at_sea], self.horizon + self.step_days)
 
     def put(self, rows: np.ndarray, lon: np.ndarray, lat: np.ndarray) -> None:
         now = self.roster.seals.now[rows]
@@ -195,13 +204,12 @@ class Herd:
     def remove(self, rows: np.ndarray) -> None:
         """A seal that is ashore gets a last trip of no length, which records when it was removed."""
         roster = self.roster
-        if roster.may_repeat[rows[~self.has_trip(rows)]].any():
-            self._turn_round()
+        self.turn_round(rows)
         roster.is_alive[rows] = False
         roster.may_repeat[rows] = False
         rows = rows[self.has_trip(rows)]
         ashore = rows[~self.at_sea(rows)]
-        self._set_departures(ashore, np.minimum(roster.starts.days[ashore], self.until + self.step_days))
+        self._set_departures(ashore, np.minimum(roster.starts.days[ashore], self.horizon + self.step_days))
         self.simulator.cut_short(roster.seals, self.tallies[0], rows)
         if self._neighbours:
             self._neighbours.is_current = False

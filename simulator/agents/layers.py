@@ -13,6 +13,7 @@ from haulout.landscapes.rasters.layers import Layer
 from haulout.landscapes.rasters.loading import load_fields
 from haulout.landscapes.rasters.packing import OpenLayer, pack
 from haulout.landscapes.rasters.raster import on_grid
+from haulout.landscapes.sphere import wrap
 from haulout.simulator.agents.herd import Herd
 from haulout.support.times import from_days
 
@@ -40,7 +41,7 @@ class LiveLayer:
 
     @property
     def x(self) -> np.ndarray:
-        """The longitudes of its columns, unless it is on a projection."""
+        """The longitudes of its columns, which rise and so may pass 180°, unless it is on a projection."""
         return self._fields.nodes(self._number, "x").copy()
 
     @property
@@ -63,8 +64,13 @@ class LiveLayer:
         values = self.values.reshape(-1)
         cells, which = np.unique(self._fields.cells(self._number, lon, lat), return_inverse=True)
         demand = np.bincount(which, wanted.ravel(), len(cells))
-        taken = np.where(cells == NOWHERE, 0, np.minimum(np.fmax(values[cells], 0), demand))
-        values[cells[taken > 0]] -= taken[taken > 0]
+        stocked = (cells != NOWHERE) & (values[cells] > 0)
+        stocks = values[cells[stocked]].astype(float)
+        values[cells[stocked]] = np.maximum(stocks - demand[stocked], 0)
+        taken = np.zeros(len(cells))
+        taken[stocked] = (
+            stocks - values[cells[stocked]]
+        )  # to the layer's own precision, so that nothing is made or lost
         shares = np.divide(taken, demand, out=np.zeros(len(cells)), where=demand > 0)
         return wanted * shares[which].reshape(wanted.shape)
 
@@ -91,13 +97,14 @@ class Layers(Mapping[str, LiveLayer]):
         simulator = self._herd.simulator
         grid = simulator.ocean.grid
         if isinstance(source, Real) or callable(source):
-            values = source(*np.meshgrid(grid.lon, grid.lat)) if callable(source) else source
+            values = source(*np.meshgrid(wrap(grid.lon), grid.lat)) if callable(source) else source
             raster = on_grid(grid, lambda _: np.broadcast_to(np.asarray(values, float), grid.shape))
             fields = pack([OpenLayer(raster, Layer(smooth=False))], grid)
         else:
             days = simulator.area.first_day, simulator.area.first_day + len(simulator.area.months)
             fields = load_fields([Layer.of(source, smooth=False)], grid, days)
-        self._opened[name] = LiveLayer(name, fields, 0, self._herd)
+        exact = fields._replace(values=fields.values.astype(float))  # A meal may be a tiny share of a cell's stock.
+        self._opened[name] = LiveLayer(name, exact, 0, self._herd)
         return self._opened[name]
 
     def __getitem__(self, name: str) -> LiveLayer:

@@ -12,6 +12,7 @@ from haulout.simulator.population.records import Records, records_of
 from haulout.simulator.population.season.departures import Starts
 from haulout.simulator.population.simulator import Simulator
 
+Rows = int | slice | np.ndarray
 FEWEST_LEGS = 4  # A row has room for this many at least, which a trip to a new ground needs.
 BY_ROW = ("now", "next_days", "covariates", "state_ticks", "exposure", "visits")  # the arrays that each trip renews
 
@@ -24,7 +25,11 @@ class Roster:
     ----------
     trips, last_outcomes
         How many trips each seal has made before this one, and how the last of those ended.
-    joined_days, waking_days, first_days
+    earlier_km
+        The path of its earlier trips.
+    orders
+        The longitude, latitude and days of the ground that a rule last gave it on this trip, or NaN.
+    joined_days, first_due_days, first_days
         When it was added, when it was first due to leave, and when it did. That is known from its second trip on.
     is_alive, may_repeat, is_held
         Whether it is still in the model, may have another trip after this one, and will sit out its next step.
@@ -39,8 +44,10 @@ class Roster:
     starts: Starts
     trips: np.ndarray
     last_outcomes: np.ndarray
+    earlier_km: np.ndarray
+    orders: np.ndarray
     joined_days: np.ndarray
-    waking_days: np.ndarray
+    first_due_days: np.ndarray
     first_days: np.ndarray
     is_alive: np.ndarray
     may_repeat: np.ndarray
@@ -58,8 +65,9 @@ class Roster:
             kept_tracks=kept_tracks,
             seals=Seals(*(values[:0] for values in simulator.launch(sample, 0))),
             starts=sample.take(np.arange(0)),
+            orders=np.zeros((0, 3)),
             **{name: np.zeros(0, int) for name in ("trips", "last_outcomes")},
-            **{name: np.zeros(0) for name in ("joined_days", "waking_days", "first_days")},
+            **{name: np.zeros(0) for name in ("earlier_km", "joined_days", "first_due_days", "first_days")},
             **{name: np.zeros(0, bool) for name in ("is_alive", "may_repeat", "is_held", "has_rule")},
         )
 
@@ -71,7 +79,7 @@ class Roster:
             self._make_room(max(self.count, 2 * len(self.trips)))
         self.last_outcomes[rows] = AT_SEA
         self.joined_days[rows] = day
-        self.waking_days[rows] = starts.days
+        self.first_due_days[rows] = starts.days
         self.is_alive[rows] = True
         self.may_repeat[rows] = simulator.departures.repeat
         self.seals.speeds[rows] = 1
@@ -89,6 +97,7 @@ class Roster:
         for own, values in zip(self.starts, starts, strict=True):
             own[rows] = values
         self.is_held[rows] = False
+        self.orders[rows] = np.nan
 
     def copy_of(self, rows: np.ndarray) -> Seals:
         """The seals of some rows, which must be in order. They share the legs."""

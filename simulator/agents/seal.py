@@ -1,5 +1,6 @@
 """A seal as a Mesa agent. Its state stays in arrays, and it moves through the same compiled function as always."""
 
+from itertools import compress
 from typing import Any
 
 import mesa
@@ -8,8 +9,10 @@ import numpy as np
 from haulout.inference.model.parts.life import COLONY_STATE
 from haulout.landscapes.sphere import LonLat, wrap
 from haulout.simulator.agents.senses import Controls, Values, check_radius
-from haulout.simulator.agents.world import World
+from haulout.simulator.agents.shared_state import SharedState
 from haulout.simulator.engine.arrays import AT_SEA, OUTCOMES
+
+NO_ROWS = np.zeros(0, int)
 
 
 class Seal(Controls, mesa.Agent):
@@ -19,23 +22,23 @@ class Seal(Controls, mesa.Agent):
     """
 
     def __init__(self, model: Any) -> None:
-        self._world: World = model._world
-        self._row = self._world.enter(self, has_rule=type(self).step is not Seal.step)
+        self._shared: SharedState = model._shared
+        self._row = self._shared.enter(self, has_rule=type(self).step is not Seal.step)
         super().__init__(model)
 
     @classmethod
     def create_agents(cls, model: Any, n: int, *args: object, **kwargs: object) -> "mesa.agent.AgentSet":
         """As in Mesa. Their trips are planned together, which is much quicker."""
-        model._world.reserve(n)
+        model._shared.reserve(n)
         return super().create_agents(model, n, *args, **kwargs)
 
     def step(self) -> None:
         """Switch state and move, if it is at sea. A seal whose rule does not call this waits where it is."""
-        self._world.herd.move_one(self._row)
+        self._shared.herd.move_one(self._row)
 
     def remove(self) -> None:
         """Take it out of the model, as when it dies. An unfinished trip gets the outcome "removed"."""
-        self._world.herd.remove(self._row_numbers)
+        self._shared.herd.remove(self._row_numbers)
         super().remove()
 
     @property
@@ -44,20 +47,19 @@ class Seal(Controls, mesa.Agent):
 
         Setting it sets the state from which the next switch is drawn.
         """
-        herd = self._world.herd
+        herd = self._shared.herd
         if herd.simulator.departures.repeat and herd.is_ashore(self._row):
             return COLONY_STATE
         return herd.states[self._field("state")]
 
     @state.setter
     def state(self, name: str) -> None:
-        if name != self.state:
-            self._set_state(name)
+        self._set_state(name)
 
     @property
     def outcome(self) -> str | None:
         """How its last trip ended; None while it is at sea, and before its first trip."""
-        herd = self._world.herd
+        herd = self._shared.herd
         if herd.at_sea(self._row):
             return None
         if herd.has_trip(self._row):
@@ -68,20 +70,22 @@ class Seal(Controls, mesa.Agent):
     @property
     def zone_names(self) -> list[str]:
         """Those of the zones that it is in. A seal that is not at sea is in none."""
-        return self._world.herd.simulator.zones.names_at(self.lon, self.lat) if self.at_sea else []
+        zones = self._shared.herd.simulator.zones
+        return list(compress(zones.names, zones.contain(self.lon, self.lat))) if self.at_sea else []
 
     @property
     def grounds_ahead(self) -> list[LonLat]:
         """The longitude and latitude of each ground that is left on this trip, or on its next if it is ashore."""
-        lon, lat, is_stay = self._world.steering.grounds_ahead(self._row_numbers)
-        is_left = is_stay & self._world.herd.has_trip(self._row)
+        has_trip = self._has_trip()
+        lon, lat, is_stay = self._shared.steering.grounds_ahead(self._row_numbers)
+        is_left = is_stay & has_trip
         return list(zip(wrap(lon[is_left]).tolist(), lat[is_left].tolist(), strict=True))
 
     def neighbours(self, km: float) -> list["Seal"]:
         """The other seals that are at sea within a distance, nearest first."""
         check_radius(km)
-        rows = self._world.herd.neighbours().near(self.lon, self.lat, km)
-        return [self._world.members[row] for row in rows.tolist() if row != self._row]
+        rows = self._shared.herd.neighbours().near(self.lon, self.lat, km)
+        return [self._shared.members[row] for row in rows.tolist() if row != self._row]
 
     @property
     def _rows(self) -> int:
@@ -90,6 +94,9 @@ class Seal(Controls, mesa.Agent):
     @property
     def _row_numbers(self) -> np.ndarray:
         return np.array([self._row])
+
+    def _rows_where(self, is_chosen: np.ndarray) -> np.ndarray:
+        return self._row_numbers if is_chosen else NO_ROWS
 
     def _given(self, values: np.ndarray) -> Values:
         return values.item()

@@ -17,8 +17,8 @@ from haulout.simulator.agents.herd import Herd
 from haulout.simulator.agents.layers import Layers
 from haulout.simulator.agents.seal import Seal
 from haulout.simulator.agents.seal_arrays import SealArrays
+from haulout.simulator.agents.shared_state import SharedState
 from haulout.simulator.agents.snapshots import run_so_far
-from haulout.simulator.agents.world import World
 from haulout.simulator.population.building import make_simulator
 from haulout.simulator.results.simulation import Simulation
 from haulout.support.times import from_days
@@ -69,10 +69,10 @@ class SealModel(mesa.Model):
         if not (isinstance(agent, type) and issubclass(agent, Seal)):
             raise HauloutError(f"agent must be the class haulout.Seal or a subclass of it, not {agent!r}.")
         simulator = make_simulator(model, checked)
-        self._world = World.of(Herd(simulator, checked.seals, checked.seed, checked.tracks, checked.threads))
+        self._shared = SharedState.of(Herd(simulator, checked.seals, checked.seed, checked.tracks, checked.threads))
         self._last_id = 0
-        self.seals = SealArrays(self._world)
-        self.layers: Layers = self._world.layers
+        self.seals = SealArrays(self._shared)
+        self.layers: Layers = self._shared.layers
         self.fitted: Model = simulator.model
         self.ocean: Ocean = simulator.ocean
         self.zones: Zones = simulator.zones
@@ -89,7 +89,7 @@ class SealModel(mesa.Model):
     @property
     def running(self) -> bool:
         """True until the last trip has ended, or it is set to False."""
-        return self._running and self._world.herd.has_trips_left
+        return self._running and self._shared.herd.has_trips_left
 
     @running.setter
     def running(self, value: bool) -> None:
@@ -98,7 +98,7 @@ class SealModel(mesa.Model):
     @property
     def date(self) -> pd.Timestamp:
         """The time reached, in UTC. Seals leave at different times of day, so each is within a step of it."""
-        return from_days([self._world.herd.day])[0]
+        return from_days([self._shared.herd.day])[0]
 
     def step(self) -> None:
         """Step any agents of other classes, then the seals, and then collect data if there is a `datacollector`.
@@ -108,10 +108,10 @@ class SealModel(mesa.Model):
         for agent in self._other_agents():
             if agent in self.agents:  # Another may just have removed it.
                 agent.step()
-        herd = self._world.herd
+        herd = self._shared.herd
         for row in herd.ruled_rows().tolist():
             if herd.roster.is_alive[row]:
-                self._world.members[row].step()
+                self._shared.members[row].step()
         herd.finish_step(waiting=herd.roster.has_rule)
         if hasattr(self, "datacollector"):
             self.datacollector.collect(self)
@@ -119,14 +119,14 @@ class SealModel(mesa.Model):
     def run_model(self) -> None:
         """Step while it is `running`. With nothing to do between steps, the seals run ahead of the calendar."""
         if self.running and self._has_only_stock_seals():
-            last_step_day = self._world.herd.run_ahead()
-            while self._world.herd.until <= last_step_day:
+            last_step_day = self._shared.herd.run_ahead()
+            while self._shared.herd.horizon <= last_step_day:
                 self.step()
         super().run_model()
 
     def results(self) -> Simulation:
         """The maps and tables of all that has happened so far. The model can go on afterwards."""
-        herd = self._world.herd
+        herd = self._shared.herd
         return Simulation([run_so_far(herd)], herd.lives.seed)
 
     def register_agent(self, agent: mesa.Agent) -> None:
@@ -138,9 +138,9 @@ class SealModel(mesa.Model):
 
     def _whole_step(self, *args: object, **kwargs: object) -> None:
         """Whatever a subclass's `step` does, the calendar advances, and any seal that was not moved has waited."""
-        self._world.herd.begin_step()
+        self._shared.herd.begin_step()
         type(self).step(self, *args, **kwargs)
-        self._world.herd.finish_step(waiting=True)
+        self._shared.herd.finish_step(waiting=True)
 
     def _other_agents(self) -> list[mesa.Agent]:
         return [agent for kind, agents in self.agents_by_type.items() if not issubclass(kind, Seal) for agent in agents]
@@ -149,7 +149,7 @@ class SealModel(mesa.Model):
         """Whether nothing else acts or watches between steps. From Mesa 3.5, the next step is itself an event."""
         has_events = hasattr(self, "schedule_event") and len(self._event_list) > 1
         is_watched = hasattr(self, "datacollector") or any(getattr(self, "subscribers", {}).values())
-        has_rules = type(self).step is not SealModel.step or not self._world.herd.is_free
+        has_rules = type(self).step is not SealModel.step or not self._shared.herd.can_run_ahead
         return not (has_events or is_watched or has_rules or self._other_agents())
 
 

@@ -30,4 +30,4 @@ def run_so_far(herd: Herd) -> ColonyRun:
     records = [*(earlier.copy() for earlier in herd.earlier_trips), roster.records(simulator, rows, seals)]
     run = gather(records, [tallies, *herd.tallies])  # Only the first tallies are added to.
     joined_on = roster.joined_days[: roster.count].copy()
-    return ColonyRun(simulator, run, joined_on=joined_on, stopped_on=herd.until if herd.has_trips_left else None)
+    return ColonyRun(simulator, run, joined_on=joined_on, stopped_on=herd.horizon if herd.has_trips_left else None)

@@ -9,36 +9,51 @@ from haulout.errors import HauloutError
 from haulout.inference.model.fitted import Model
 from haulout.landscapes.ocean.ocean import Ocean
 from haulout.landscapes.sphere import course, distance_km
-from haulout.simulator.agents.roster import FEWEST_LEGS, Roster
-from haulout.simulator.engine.arrays import HOMEWARD, LEG
+from haulout.simulator.agents.roster import FEWEST_LEGS, Roster, Rows
+from haulout.simulator.engine.arrays import HOMEWARD, LEG, ONWARD
 from haulout.simulator.population.grounds.legs import TaggedLegs
 
 # The legs of a trip to a new ground. The engine sets a leg's time as it moves on to it, so a blank one comes first.
 BLANK, JOURNEY, STAY, HOME = range(FEWEST_LEGS)
+TIME_LEFT = -1  # in place of the days of a stay: as long as was left at the seal's own grounds
 
 
 @dataclass(frozen=True, eq=False)
 class Steering:
-    """Its methods take the rows of seals whose trips have not ended."""
+    """It changes only the rows that it is given, whose trips must not have ended."""
 
     roster: Roster
     model: Model
     ocean: Ocean
 
+    def is_in_state(self, rows: Rows, state: str) -> np.ndarray:
+        """Whether setting a state would change nothing. In the last state, a seal must have no grounds left."""
+        seals = self.roster.seals
+        is_in_state = seals.now["state"][rows] == self.model.states.index(state)
+        if not (self.model.grounds and state == self.model.spec.end):
+            return is_in_state
+        return is_in_state & (seals.legs["ending"][seals.now["leg"][rows]] == HOMEWARD)
+
     def set_state(self, rows: np.ndarray, state: str) -> None:
         """A seal that is put into the last state gives up any grounds that it has left, and goes home."""
         now = self.roster.seals.now
-        number = self.model.states.index(state)
-        rows = rows[now["state"][rows] != number]
-        now["state"][rows] = number
+        now["state"][rows] = self.model.states.index(state)
         if self.model.grounds and state == self.model.spec.end:
             self.roster.seals.legs[now["leg"][rows]] = self._legs(1, state, self._landings[:, 0], ending=HOMEWARD)
             now["due"][rows] = 0
             now["next_look"][rows] = 0
 
-    def send(self, rows: np.ndarray, lon: np.ndarray, lat: np.ndarray, days: np.ndarray | None) -> None:
-        """To one ground in place of any that they have left, for a stay of some days, and then home."""
+    def send(self, rows: np.ndarray, orders: np.ndarray) -> None:
+        """To one ground in place of any that they have left, and then home. An order under way is not begun anew.
+
+        Each order is a longitude, a latitude and the days of the stay, or TIME_LEFT.
+        """
         self._check_grounds()
+        is_under_way = (self.roster.orders[rows] == orders).all(axis=1) & self._legs_ahead(rows)[1].any(axis=1)
+        self.roster.orders[rows] = orders
+        self._write_legs(rows[~is_under_way], *orders[~is_under_way].T)
+
+    def _write_legs(self, rows: np.ndarray, lon: np.ndarray, lat: np.ndarray, days: np.ndarray) -> None:
         now = self.roster.seals.now
         spec = self.model.spec
         pace_km = self.model.site.travel_step_km
@@ -53,7 +68,7 @@ class Steering:
         legs[:, STAY] = self._legs(len(rows), self._staying_state, ground)
         legs[:, HOME] = self._legs(len(rows), str(spec.end), landing, ending=HOMEWARD)
         legs["steps"][:, JOURNEY] = distance_km(now["lon"][rows], now["lat"][rows], *ground) / pace_km
-        legs["steps"][:, STAY] = stay_steps if days is None else days / self.model.step
+        legs["steps"][:, STAY] = np.where(days == TIME_LEFT, stay_steps, days / self.model.step)
         legs["steps"][:, HOME] = distance_km(*ground, *landing) / pace_km
         legs["lingering"][:, STAY] = lingering
 
@@ -80,7 +95,7 @@ class Steering:
 
     def _legs_ahead(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         legs, is_ahead = self.roster.legs_ahead(rows)
-        return legs, is_ahead & ~np.isin(legs["state"], self._journeys)
+        return legs, is_ahead & ~np.isin(legs["state"], self.model.journey_states)
 
     def _stays_ahead(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The steps that they would still have spent at grounds, and how they would have lingered at the first."""
@@ -91,7 +106,9 @@ class Steering:
         steps = np.where(has_stay, (legs["steps"] * is_stay).sum(axis=1), self._usual_stay_steps)
         return steps, np.where(has_stay, legs["lingering"][np.arange(len(rows)), is_stay.argmax(axis=1)], 1)
 
-    def _legs(self, count: int, state: str, ends: tuple[np.ndarray, ...] | np.ndarray, ending: int = 0) -> np.ndarray:
+    def _legs(
+        self, count: int, state: str, ends: tuple[np.ndarray, ...] | np.ndarray, ending: int = ONWARD
+    ) -> np.ndarray:
         """Legs of no duration, at the usual pace."""
         legs = np.zeros(count, LEG)
         legs["x"], legs["y"] = self.ocean.grid.in_cells(*ends)
@@ -111,12 +128,8 @@ class Steering:
         return self.ocean.landings(self.model.grounds.landing_km if self.model.grounds else 0).T
 
     @cached_property
-    def _journeys(self) -> list[int]:
-        return [self.model.states.index(str(state)) for state in (self.model.spec.start, self.model.spec.end)]
-
-    @cached_property
     def _staying_state(self) -> str:
-        others = (state for number, state in enumerate(self.model.states) if number not in self._journeys)
+        others = (state for number, state in enumerate(self.model.states) if number not in self.model.journey_states)
         return next(others, str(self.model.spec.start))
 
     @cached_property

@@ -93,8 +93,9 @@ def pull_to_ground(seal: Lane) -> None:
     """Pull the heading towards the aim just hard enough, and lengthen the step if need be, to arrive on time.
 
     So a seal with time to spare wanders as its state does. One with none, or in a travelling state, goes straight at
-    the pace that it needs, and does not overshoot. If a rule has changed its speed, its journeys take longer or less
-    long and its stays do not; if a rule holds it still, its whole itinerary waits.
+    the pace that it needs, and does not overshoot.
+
+    A rule that changes its speed changes the time of its journeys out and home. One that holds it delays all its legs.
     """
     east, north, aim_km = _aim_vector(seal)
     way_km = aim_km + seal["beyond_km"]
@@ -109,7 +110,7 @@ def pull_to_ground(seal: Lane) -> None:
     seal["longest_km"] = max(aim_km, needed_km) if seal["skirts"] else seal["longest_km"]
     is_last_step = may_land(seal) & (steps_left(seal) > 0.5)
     seal["shortest_km"] = needed_km if is_last_step else 0.0  # Falling short would cost a whole step.
-    seal["lag"] = 1 - seal["speed"] if goes_straight | (seal["speed"] == 0) else 0.0
+    seal["lag"] = 1 - seal["speed"] if (seal["travels"] != 0) | (seal["speed"] == 0) else 0.0
 
     directness = needed_km / seal["drawn_mean_km"]
     freedom = 1 - directness * directness  # Its own pulls fade too, or persistence could make it circle its aim.

@@ -40,7 +40,7 @@ def movement_tables(model: Model, most_steps: int) -> Movement:
     states["first_switch"], states["end_switch"] = _spans(switch_counts, first=len(means))
     states["reads_terms"] = [len(pulls) > 0 or len(mean) > 1 for pulls, mean in zip(directions, means, strict=True)]
     states["zero_chance"] = parts.step_lengths.zero_chances(values)
-    states["travels"] = [state in (model.spec.start, model.spec.end) for state in model.states]
+    states["travels"][model.journey_states] = True
     states["forages"] = [state == model.spec.forage for state in model.states]
     states["all_linger"] = states["forages"] | [
         set(state.to) == {model.spec.forage} for state in model.spec.states.values()

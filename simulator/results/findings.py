@@ -153,13 +153,15 @@ class Attendance(Finding):
 
 @dataclass(frozen=True)
 class Unfinished(Caution):
+    ended: int
     at_sea: int
     not_left: int
 
     def __str__(self) -> str:
         return (
-            f"The run is not finished: {counted(self.at_sea, 'seal')} at sea, and {self.not_left:,} yet to leave. "
-            "Maps and zones show the time so far, and the trips that have ended are the shorter ones."
+            f"The run is not finished: {counted(self.at_sea, 'seal')} at sea, {self.not_left:,} yet to leave, and "
+            f"{counted(self.ended, 'trip')} ended. Maps and zones show the time so far, and the trips that have ended "
+            "are the shorter ones."
         )
 
 

@@ -227,7 +227,8 @@ class Simulation(Result):
         returned, elsewhere = (self._outcomes[OUTCOMES[outcome]] for outcome in ASHORE)
         found: list[Finding] = [findings.TripsMade(self.seals, len(self._returned), returned, elsewhere)]
         if self.runs[0].stopped_on is not None:
-            found.append(findings.Unfinished(*(self._outcomes.get(OUTCOMES[outcome], 0) for outcome in UNFINISHED)))
+            at_sea, not_left = (self._outcomes.get(OUTCOMES[outcome], 0) for outcome in UNFINISHED)
+            found = [findings.Unfinished(len(self._returned) - at_sea - not_left, at_sea, not_left)]
         if len(self.simulator.zones) and not any(len(run.visits["zone"]) for run in self.runs):
             found.append(Note("No seal reaches any zone."))
         return found + self.colony_cautions + self.likeness + self.irregularities

@@ -55,7 +55,7 @@ def displaced(plans: Plans, keys: np.ndarray, model: Model, barrier: Barrier) ->
 
 def _is_ground(plans: Plans, places: np.ndarray, trip: np.ndarray, model: Model) -> np.ndarray:
     """By leg, whether its end is more than a point on the journey out or home."""
-    stays = ~np.isin(plans.legs["state"], [model.states.index(str(end)) for end in (model.spec.start, model.spec.end)])
+    stays = ~np.isin(plans.legs["state"], model.journey_states)
     is_farthest = np.abs(places) == np.maximum.reduceat(np.abs(places), plans.first_legs)[trip]
     return stays | np.append(stays[1:] & (trip[1:] == trip[:-1]), False) | is_farthest
 

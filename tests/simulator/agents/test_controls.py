@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import shapely
-from builders import COLONY, simulate, toy_model
+from builders import COLONY, model_with_grounds, simulate, toy_model
 from seasons import (
     ISLAND,
     OPTIONS,
@@ -72,12 +72,13 @@ def test_an_array_rule_gives_the_same_bytes_as_the_rule_for_one_seal():
     pd.testing.assert_frame_equal(*(table.reset_index(drop=True) for table in tracks), check_exact=True)
 
 
-@pytest.mark.parametrize(("factor", "days"), [(0.5, 30), (1, 20), (2, 15)])
+@pytest.mark.parametrize(("factor", "days"), [(0.25, 50), (0.5, 30), (1, 20), (2, 15)])
 def test_speed_scales_the_journeys_and_not_the_stay(factor, days):
     model = westwards(200)
     model.seals.speed_factor = factor
     trips = finished(model).trips
     assert trips["duration_days"].mean() == pytest.approx(days, rel=0.06)
+    assert (trips["search_days"] + trips["forage_days"]).mean() == pytest.approx(10, abs=0.1)
     assert trips["range_km"].median() == pytest.approx(215, abs=30)
 
 
@@ -133,6 +134,47 @@ def test_by_default_a_new_ground_gets_the_time_that_was_left():
     model.seals.go_to(*destination(*COLONY, 1.5 * np.pi, 240))
     trips = finished(model).trips
     assert (trips["search_days"] + trips["forage_days"]).mean() == pytest.approx(10, abs=0.5)
+
+
+def test_a_rule_may_repeat_its_order_on_every_step():
+    class Insistent(SealModel):
+        def step(self):
+            self.seals[self.seals.state != "inbound"].go_to(9, -21, days=3)
+            super().step()
+
+    once = westwards()
+    once.seals.go_to(9, -21, days=3)
+    identical(finished(westwards(kind=Insistent)), finished(once))
+
+
+def test_a_seal_that_has_just_landed_can_be_given_its_next_ground():
+    class Planner(Seal):
+        def step(self):
+            was_at_sea, path_km = self.at_sea, self.path_km
+            super().step()
+            if was_at_sea and not self.at_sea:
+                self.state = "inbound"  # It is ashore, so this must not spoil its next trip.
+                self.go_to(9.5, -20, days=1)
+            assert self.path_km >= path_km
+
+    model = westwards(agent=Planner, **SEASON)
+    trips = finished(model).trips
+    assert trips.query("trip > 1")["range_km"].between(45, 85).all()
+    assert model.seals.path_km == pytest.approx(trips.groupby("seal_id")["path_km"].sum().to_numpy())
+
+
+def test_a_seal_on_its_way_in_by_further_grounds_can_be_sent_straight_home():
+    route = [(100, 270, 2.5, "outbound"), (100, 180, 4, "inbound"), (100, 180, 9, "search"), (0, 0, 2.5, "inbound")]
+    model = stepped(SealModel(model_with_grounds(route), 10, **OPTIONS | TOGETHER), 13)
+    assert set(model.seals.state) == {"inbound"}
+    model.agents.do("go_home")
+    assert finished(model).trips["duration_days"].max() < 7
+
+
+def test_each_seal_can_be_given_its_own_state():
+    model = westwards(3, steps=40)
+    model.seals.state = ["forage", "search", "inbound"]
+    assert model.agents.get("state") == ["forage", "search", "inbound"]
 
 
 def test_seals_are_sent_home_only_from_the_sea():

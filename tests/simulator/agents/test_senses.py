@@ -37,7 +37,18 @@ def model():
 def test_one_seal_senses_what_the_arrays_do(model):
     seals = model.seals[model.seals.alive]
     assert 0.1 < seals.at_sea.mean() < 0.9
-    for name in ("lon", "lat", "distance_km", "coast_km", "days_at_sea", "path_km", "trip_number", "at_sea", "state"):
+    for name in (
+        "seal_id",
+        "lon",
+        "lat",
+        "distance_km",
+        "coast_km",
+        "days_at_sea",
+        "path_km",
+        "trip_number",
+        "at_sea",
+        "state",
+    ):
         assert model.agents.get(name) == pytest.approx(list(getattr(seals, name))), name
     assert {type(value) for value in model.agents.get("at_sea")} == {bool}
     np.testing.assert_array_equal(np.transpose(model.agents.get("next_ground")), seals.next_ground)
@@ -133,6 +144,21 @@ def test_what_seals_take_is_what_the_layer_loses_and_a_scarce_cell_is_shared():
     assert prey.take(100, 0, 1) == 0
     with pytest.raises(HauloutError, match="0 or more"):
         model.seals.take("prey", -1)
+
+
+def test_small_meals_from_a_large_stock_are_counted_and_the_dead_eat_nothing():
+    model = westwards(3, steps=20)
+    prey = model.layers.add("prey", 1e6)
+    model.agents[0].remove()
+    assert model.seals.take("prey", 0.01) == pytest.approx([0, 0.01, 0.01])
+    assert (1e6 - prey.values).sum() == pytest.approx(0.02)
+
+
+def test_a_function_sees_the_longitudes_that_seals_have_across_180():
+    model = stepped(SealModel(toy_model(colony=(179.9, -20)), 50, **OPTIONS | TOGETHER), 20)
+    model.layers.add("lon", lambda lon, lat: lon)
+    assert np.ptp(model.seals.lon) > 350
+    assert model.seals.read("lon") == pytest.approx(model.seals.lon, abs=0.2)
 
 
 def test_writing_to_a_fitted_layer_changes_how_seals_move():

@@ -9,7 +9,7 @@ from haulout.simulator.agents.steering import Steering
 
 
 @dataclass(frozen=True, eq=False)
-class World:
+class SharedState:
     """`members` are the seals' agents, by row."""
 
     herd: Herd
@@ -18,7 +18,7 @@ class World:
     members: list[Any] = field(default_factory=list)
 
     @classmethod
-    def of(cls, herd: Herd) -> "World":
+    def of(cls, herd: Herd) -> "SharedState":
         return cls(herd, Steering(herd.roster, herd.simulator.model, herd.simulator.ocean), Layers(herd))
 
     def reserve(self, count: int) -> None:
