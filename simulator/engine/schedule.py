@@ -9,8 +9,8 @@ from haulout.simulator.engine.tallies import settle_zones
 from haulout.support.compiling import inlined, pasted
 from haulout.support.prefetching import prefetch
 
-SEAL_ROWS_AHEAD = 48  # of the search, at which a seal is fetched from memory,
-LEG_ROWS_AHEAD = 24  # and its leg, whose place is known only once the seal has come
+SEAL_ROWS_AHEAD = 128  # of the search, at which a seal is fetched from memory,
+LEG_ROWS_AHEAD = 64  # and its leg, whose place is known only once the seal has come
 
 
 @inlined
@@ -58,8 +58,9 @@ def fill_lanes(
 
 @inlined
 def _next_due(movement: Movement, seals: Seals, first: int, stop: int, until: float) -> int:
-    """The first row whose step is due, or `stop`. Seals that take one step at a time would spend most of it waiting for
-    memory, so those further on are asked for now.
+    """The first row whose step is due, or `stop`.
+
+    Seals that take one step at a time would spend half of it waiting for memory, so those further on are asked for now.
     """
     for row in range(first, stop):
         ahead = row + SEAL_ROWS_AHEAD
@@ -67,6 +68,7 @@ def _next_due(movement: Movement, seals: Seals, first: int, stop: int, until: fl
             prefetch(seals.now, ahead)
             prefetch(seals.state_ticks, ahead)
             prefetch(seals.covariates, ahead)
+            prefetch(seals.speeds, ahead)
         ahead = row + LEG_ROWS_AHEAD
         if movement.has_grounds and ahead < stop and seals.next_days[ahead] < until:
             prefetch(seals.legs, seals.now[ahead]["leg"])
