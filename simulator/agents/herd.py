@@ -118,15 +118,20 @@ class Herd:
             return
         self._is_mid_step = False
         roster = self.roster
-        seals = roster.seals
-        still = np.flatnonzero((seals.next_days < self.horizon) & (waiting | roster.is_held | (seals.speeds == 0)))
-        roster.is_held[still] = False
+        is_due = roster.seals.next_days < self.horizon
+        if is_due.any():
+            self._move_all_but(np.flatnonzero(is_due & (waiting | roster.is_held | (roster.seals.speeds == 0))))
+        self._turn_all_round()
+
+    def _move_all_but(self, still: np.ndarray) -> None:
+        """Those rows that are at sea take a step of no length, so that their time is counted."""
+        seals = self.roster.seals
+        self.roster.is_held[still] = False
         self._keep_ashore(still[seals.now["steps"][still] == 0], self.horizon)
         speeds = seals.speeds[still]
         seals.speeds[still] = 0
         self._move_all(self.horizon)
         seals.speeds[still] = speeds
-        self._turn_all_round()
 
     def run_ahead(self) -> float:
         """Make every remaining trip at once, without the calendar. Returns the day on which the last step began."""
@@ -138,15 +143,15 @@ class Herd:
 
     def _move_all(self, until: float) -> None:
         seals = self.roster.seals
-        due = np.count_nonzero(seals.next_days < until)
-        threads = min(self._threads, math.ceil(due / SEALS_FOR_A_THREAD))
+        due = int(np.count_nonzero(seals.next_days < until))
+        threads = min(self._threads, 1 + due // SEALS_FOR_A_THREAD)
         self.tallies += [self.simulator.new_tallies() for _ in range(len(self.tallies), threads)]
         bounds = np.linspace(0, self.roster.count, threads + 1).astype(int).tolist()
 
         def move(thread: int) -> None:
             self.simulator.advance(seals, self.tallies[thread], range(bounds[thread], bounds[thread + 1]), until)
 
-        in_threads(move, range(threads), max(threads, 1))
+        in_threads(move, range(threads), threads)
         self._neighbours = None
 
     def _turn_all_round(self) -> None:
