@@ -2,7 +2,11 @@
 
 from dataclasses import dataclass
 
-from haulout.inference.model.fitted import FEWEST_ANIMALS
+import numpy as np
+
+from haulout.inference.model.fitted import FEWEST_ANIMALS, Model
+from haulout.inference.model.parts.life import CLEAR_RHYTHM, tagged_fidelity
+from haulout.inference.model.trips import trip_weights
 from haulout.support.findings import Caution, Finding, counted
 from haulout.support.times import spell_duration
 
@@ -52,7 +56,7 @@ class StaysAshore(Finding):
 
 @dataclass(frozen=True)
 class Fidelity(Finding):
-    """`interval` is at 95%, from any resampled animals."""
+    """`interval` is at 95%, if most of the resamples of the animals have enough pairs of trips."""
 
     estimate: float
     interval: tuple[float, float] | None
@@ -164,3 +168,19 @@ class InlandWater(Caution):
             "The tracks lie on what the coastline calls land, so the area round them is taken for a lake, and "
             "simulated animals stay in it. Give its true shore with --land, or use --land none for birds."
         )
+
+
+def life_findings(model: Model, tail: float) -> list[Finding]:
+    """What the animals did between trips, if they made several. An interval leaves a `tail` of refits off each end."""
+    trips, life = model.trips, model.life
+    findings: list[Finding] = []
+    if life.stay_days is not None:
+        stays = sum(trip.ashore_days is not None for trip in trips)
+        findings.append(StaysAshore(stays, life.stay_days, life.rhythm >= CLEAR_RHYTHM))
+    if life.fidelity is not None:
+        weights = np.reshape([trip_weights(trips, refit.counts) for refit in model.bootstrap], (-1, len(trips)))
+        refits = tagged_fidelity(trips, weights)
+        has_interval = np.isfinite(refits).sum() > len(refits) / 2
+        interval = tuple(np.nanquantile(refits, [tail, 1 - tail]).tolist()) if has_interval else None
+        findings.append(Fidelity(life.fidelity, interval))
+    return findings

@@ -11,12 +11,11 @@ from haulout.errors import HauloutError
 from haulout.inference.fitting.estimates import Uncertainty, natural_table
 from haulout.inference.fitting.findings import (
     Convergence,
-    Fidelity,
     Fitted,
     ModelsCompared,
     NoBootstrap,
     StatesOutOfOrder,
-    StaysAshore,
+    life_findings,
 )
 from haulout.inference.fitting.grounds.fitting import HabitatFit, with_grounds
 from haulout.inference.fitting.likelihood import Likelihood
@@ -25,9 +24,7 @@ from haulout.inference.fitting.problem import Problem
 from haulout.inference.fitting.refitting import Resampler
 from haulout.inference.fitting.starts import best_optimum, in_order
 from haulout.inference.model.fitted import FEWEST_ANIMALS, Model
-from haulout.inference.model.parts.life import CLEAR_RHYTHM, tagged_fidelity
 from haulout.inference.model.spec import Spec
-from haulout.inference.model.trips import trip_weights
 from haulout.inference.preparation.preparing import Prepared, prepare_tracks
 from haulout.inference.preparation.stored import TRACK_COLUMNS
 from haulout.inference.reading.colony_files import stated_colonies
@@ -103,28 +100,6 @@ class Fit(Result):
         """The share of the refits to leave off each end of a 95% interval."""
         return bootstrap_tail(0.95, len(self.problem.animal_rows), self.problem.animal_colonies.max() + 1)
 
-    @cached_property
-    def _life_findings(self) -> list[Finding]:
-        """What the animals did between trips, if they were seen to make several."""
-        trips, life = self.model.trips, self.model.life
-        findings: list[Finding] = []
-        if life.stay_days is not None:
-            stays = sum(trip.ashore_days is not None for trip in trips)
-            findings.append(StaysAshore(stays, life.stay_days, life.rhythm >= CLEAR_RHYTHM))
-        if life.fidelity is not None:
-            weights = np.array([trip_weights(trips, refit.counts) for refit in self.model.bootstrap])
-            findings.append(
-                Fidelity(life.fidelity, self._interval(tagged_fidelity(trips, weights.reshape(-1, len(trips)))))
-            )
-        return findings
-
-    def _interval(self, refits: np.ndarray) -> tuple[float, float] | None:
-        """None unless most of the refits have a value."""
-        if np.isfinite(refits).sum() <= len(refits) / 2:
-            return None
-        low, high = np.nanquantile(refits, [self._tail, 1 - self._tail])
-        return float(low), float(high)
-
     @property
     def coefficients(self) -> pd.DataFrame:
         """The coefficients as the model file holds them, with standard errors."""
@@ -182,7 +157,7 @@ class Fit(Result):
     def headline(self) -> list[Finding]:
         findings = list(self.prepared.headline) if self.prepared else []
         findings.append(Fitted(self.model.spec.name, self.log_likelihood, self.n_parameters))
-        findings += self.diagnosis + self.problem.findings + self._life_findings
+        findings += self.diagnosis + self.problem.findings + life_findings(self.model, self._tail)
         if len(self.problem.animal_rows) < FEWEST_ANIMALS:
             findings.append(NoBootstrap(len(self.problem.animal_rows)))
         if self.comparison is not None:

@@ -171,7 +171,7 @@ class Controls(Senses):
         herd.put(self._row_numbers, lon, lat)
 
     def take(self, layer: str, amount: ArrayLike) -> Values:
-        """Take an amount from a layer's cell, and return what it got. Seals that are taken for together share."""
+        """Take an amount from a layer's cell, and return what it got. On arrays, seals share a cell that runs out."""
         wanted = self._for_each(amount) * self._shared.herd.roster.is_alive[self._rows]
         return self._given(self._shared.layers[layer].take(self._field("lon"), self._field("lat"), wanted))
 

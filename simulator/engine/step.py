@@ -96,7 +96,7 @@ def advance(
             if seal["row"] != EMPTY:
                 tally(movement, area, seals, tallies, seal)
 
-        # 5. It arrives, ready for the next step.
+        # 5. It arrives.
         for k in range(LANES):
             _arrive(movement, area, lane(lanes, k))
 
