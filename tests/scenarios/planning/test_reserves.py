@@ -112,7 +112,7 @@ def test_land_does_not_thin_out_the_cost_of_the_sea_beside_it():
 def test_every_colony_or_group_gets_its_share():
     colonies = {"home": {"lon": 10, "lat": -20, "size": 1000}, "small": {"lon": 10, "lat": -24, "size": 10}}
     keys = {"colonies": colonies, "robustness": False}
-    by_colony, together = (run(keys=keys, each=each, gap=0.1).reserve for each in ("colony", "group"))
+    by_colony, together = (run(keys=keys, each=each, gap=0.1, unit_km=45).reserve for each in ("colony", "group"))
     assert by_colony.targets["target"].tolist() == ["home", "small"]
     assert (by_colony.targets["share"] >= 0.3 - 1e-6).all()
     assert together.area["area_km2"][0] < by_colony.area["area_km2"][0] / 2
