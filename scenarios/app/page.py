@@ -28,18 +28,28 @@ served: Recipe | None = None  # The server sets it before any page is asked for.
 def Page() -> None:
     """Each tab of the browser has its own, and so its own model."""
     recipe = cast(Recipe, served)
-    run = solara.use_memo(lambda: Run(recipe), [])
+    run = solara.use_memo(lambda: _run_of(recipe), [])
     sliders = {name: Slider(name, *slider) for name, slider in recipe.sliders.items()}
     solara.Title(recipe.title)
     solara.Style(STYLE)
     SolaraViz(
         run,
         components=[(Dashboard, 0)],
-        model_params={"recipe": recipe, **sliders},
+        model_params=sliders,
         name=recipe.title,
         play_interval=PAUSE_MS,
         render_interval=steps_a_frame(run.model.fitted),
     )
+
+
+def _run_of(recipe: Recipe) -> Run:
+    """On Reset, Mesa calls a run's class with only the sliders' values. So the class itself must hold the recipe."""
+
+    class OwnRun(Run):
+        def __init__(self, **kwargs: float) -> None:  # Mesa 3.3 looks for the name `kwargs`.
+            super().__init__(recipe, **kwargs)
+
+    return OwnRun()
 
 
 @solara.component

@@ -14,11 +14,11 @@ class Run:
     """A model with its history.
 
     Mesa's controls step this, and make a new one on Reset. They never meet the model's own constructor, which may
-    therefore have any signature. The sliders' values must be called `kwargs`, as Mesa 3.3 looks for that name.
+    therefore have any signature.
     """
 
-    def __init__(self, recipe: Recipe, **kwargs: float) -> None:
-        self.settings = {name: slider.start for name, slider in recipe.sliders.items()} | kwargs
+    def __init__(self, recipe: Recipe, **settings: float) -> None:
+        self.settings = {name: slider.start for name, slider in recipe.sliders.items()} | settings
         self.model = recipe.make(self.settings)
         self.history = History(self.model)
         self.lock = threading.Lock()  # The page may be drawn while another thread plays.
