@@ -32,6 +32,11 @@ def wrap_angle(radians: Alike) -> Alike:
     return (radians + np.pi) % (2 * np.pi) - np.pi
 
 
+def whole_degrees(bearings: np.ndarray) -> np.ndarray:
+    """Bearings to the nearest degree, from 0 to 359, as the rows of a table by bearing."""
+    return np.rint(np.degrees(bearings)).astype(int) % 360
+
+
 def could_be_degrees(x: np.ndarray, y: np.ndarray) -> bool:
     """Whether coordinates are small enough to be longitudes and latitudes."""
     return bool(np.all(np.abs(y) <= FURTHEST_LAT) and np.all(np.abs(x) <= FURTHEST_LON))

@@ -32,10 +32,12 @@ class NoiseSource(mesa.Agent):
             hears = seals.at_sea & (seals.distance_to(*model.source) < model.radius_km)
             seals.speed_factor = np.where(hears, FLEEING_SPEED, 1)
 
-            km, bearing = course(*model.source, *seals[hears].next_ground)
-            displaced = seals[hears][km < model.radius_km]
+            hearers = seals[hears]
+            km, bearing = course(*model.source, *hearers.next_ground)
+            is_spoilt = km < model.radius_km
+            displaced = hearers[is_spoilt]
             refuge_km = model.radius_km * self.rng.uniform(*REFUGE_RADII, len(displaced))
-            displaced.go_to(*destination(*model.source, bearing[km < model.radius_km], refuge_km))
+            displaced.go_to(*destination(*model.source, bearing[is_spoilt], refuge_km))
 
 
 class NoiseModel(SealModel):

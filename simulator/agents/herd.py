@@ -81,9 +81,7 @@ class Herd:
         roster = self.roster
         if not roster.has_rule.any():
             return np.zeros(0, int)
-        return np.flatnonzero(
-            roster.has_rule & (roster.first_due_days < self.horizon) & (roster.seals.next_days < np.inf)
-        )
+        return np.flatnonzero(roster.has_rule & (roster.first_due_days < self.horizon) & self.has_trip(slice(None)))
 
     def outcomes(self, rows: Rows) -> np.ndarray:
         """Those of their latest trips."""
@@ -155,7 +153,7 @@ class Herd:
         self._neighbours = None
 
     def _turn_all_round(self) -> None:
-        self.turn_round(np.flatnonzero(self.roster.may_repeat & (self.roster.seals.next_days == np.inf)))
+        self.turn_round(np.flatnonzero(self.roster.may_repeat & ~self.has_trip(slice(None))))
 
     def turn_round(self, rows: np.ndarray) -> None:
         """Give any of some seals whose trips have just ended their stays ashore, and their next trips.

@@ -68,9 +68,8 @@ class LiveLayer:
         stocks = values[cells[stocked]].astype(float)
         values[cells[stocked]] = np.maximum(stocks - demand[stocked], 0)
         taken = np.zeros(len(cells))
-        taken[stocked] = (
-            stocks - values[cells[stocked]]
-        )  # to the layer's own precision, so that nothing is made or lost
+        # What is taken is what the layer lost at its own precision, so that nothing is made from rounding.
+        taken[stocked] = stocks - values[cells[stocked]]
         shares = np.divide(taken, demand, out=np.zeros(len(cells)), where=demand > 0)
         return wanted * shares[which].reshape(wanted.shape)
 

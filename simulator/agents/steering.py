@@ -8,7 +8,7 @@ import numpy as np
 from haulout.errors import HauloutError
 from haulout.inference.model.fitted import Model
 from haulout.landscapes.ocean.ocean import Ocean
-from haulout.landscapes.sphere import course, distance_km
+from haulout.landscapes.sphere import course, distance_km, whole_degrees
 from haulout.simulator.agents.roster import FEWEST_LEGS, Roster, Rows
 from haulout.simulator.engine.arrays import HOMEWARD, LEG, ONWARD
 from haulout.simulator.population.grounds.legs import TaggedLegs
@@ -59,7 +59,7 @@ class Steering:
         pace_km = self.model.site.travel_step_km
         ground = self.ocean.at_sea(lon, lat)
         bearings = course(*self.ocean.colony, *ground)[1]
-        landing = self._landings[:, np.rint(np.degrees(bearings)).astype(int) % 360]
+        landing = self._landings[:, whole_degrees(bearings)]
         stay_steps, lingering = self._stays_ahead(rows)
 
         legs = np.zeros((len(rows), FEWEST_LEGS), LEG)

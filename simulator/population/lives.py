@@ -14,7 +14,6 @@ import numpy as np
 
 from haulout.inference.model.grounds.blur import GOLDEN_SHARE
 from haulout.inference.model.parts.life import fidelity_of, time_of_day
-from haulout.inference.model.trips import animal_numbers, kind_numbers
 from haulout.simulator.engine.arrays import ASHORE
 from haulout.simulator.engine.draws import bits, uniform
 from haulout.simulator.population.season.departures import Draw, Starts
@@ -82,9 +81,11 @@ class Lives:
         times = time_of_day(days, self._lon)
         trip_draws = uniform(keys, Draw.NEXT_TRIP)
         faith_draws = uniform(keys, Draw.FAITH)
-        tagged = departures.own_trip_times.choose(times, self._animals[last.own], trip_draws)
+        by_animal = departures.own_trip_times
+        tagged = by_animal.choose(times, by_animal.groups[last.own], trip_draws)
         if chances.other:
-            others = departures.any_trip_times.choose(times, self._kinds[last.own], trip_draws)
+            by_kind = departures.any_trip_times
+            others = by_kind.choose(times, by_kind.groups[last.own], trip_draws)
             tagged = np.where(faith_draws < chances.other, others, tagged)
         is_same = faith_draws < chances.same
         return Starts(
@@ -124,11 +125,3 @@ class Lives:
     @property
     def _lon(self) -> float:
         return self.simulator.ocean.colony[0]
-
-    @cached_property
-    def _animals(self) -> np.ndarray:
-        return animal_numbers(self.simulator.model.trips)
-
-    @cached_property
-    def _kinds(self) -> np.ndarray:
-        return kind_numbers(self.simulator.model.trips)

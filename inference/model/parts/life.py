@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from pydantic import Field, NonNegativeFloat
 
+from haulout.inference.model.parts.trip_kernels import weights_of_others
 from haulout.inference.model.trips import Trip, animal_numbers, trip_weights
 from haulout.support.settings import Settings
 from haulout.support.times import days_since_1970
@@ -98,9 +99,8 @@ class Stays:
         if len(self.days) < FEWEST_PAIRS or not np.ptp(self.days):
             return 0
         rows = _thinned(np.arange(len(self.days)), MOST_STAYS)
-        left_out = self.animals[rows] if np.ptp(self.animals[rows]) else rows
         lending = closeness(self.times[rows], self.times[rows], RHYTHMS[:, None, None])
-        lending *= (left_out[:, None] != left_out) * self.weights[rows]
+        lending *= weights_of_others(self.animals[rows], self.weights[rows])
         lending /= lending.sum(axis=2, keepdims=True)
 
         roots = np.sqrt(self.days[rows]) / np.sqrt(self.days).std()

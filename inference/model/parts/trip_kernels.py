@@ -69,6 +69,12 @@ def draw_reaches(reaches_km: np.ndarray, spread: float, uniforms: np.ndarray) ->
     return reaches_km * np.exp(spread * special.ndtri(uniforms))
 
 
+def weights_of_others(animals: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """By (trip predicted, trip predicted from), with none for an animal's own trips unless it is the only animal."""
+    left_out = animals if np.ptp(animals) else np.arange(len(animals))
+    return (left_out[:, None] != left_out) * weights
+
+
 def _thinned(trips: list[Trip], weights: np.ndarray) -> tuple[list[Trip], np.ndarray]:
     rows = np.flatnonzero(weights)
     rows = rows[:: math.ceil(len(rows) / MOST_TRIPS)]
@@ -77,9 +83,7 @@ def _thinned(trips: list[Trip], weights: np.ndarray) -> tuple[list[Trip], np.nda
 
 def _best(densities: np.ndarray, floor: float, trips: list[Trip], weights: np.ndarray) -> int:
     """Which kernel predicts best, given densities by (kernel, trip predicted, trip predicted from)."""
-    animal = animal_numbers(trips)
-    left_out = animal if animal.any() else np.arange(len(trips))
-    others = (left_out[:, None] != left_out) * weights
+    others = weights_of_others(animal_numbers(trips), weights)
     others /= others.sum(axis=1, keepdims=True)
     predicted = (densities * others).sum(axis=2)
     return int((np.log(predicted + floor) * weights).sum(axis=1).argmax())

@@ -12,7 +12,7 @@ from haulout.inference.model.grounds.grounds import Grounds
 from haulout.inference.model.grounds.habitat import strengths
 from haulout.inference.model.grounds.itinerary import ranges_of
 from haulout.inference.model.place import Surroundings
-from haulout.landscapes.sphere import as_positions, distance_km
+from haulout.landscapes.sphere import as_positions, distance_km, whole_degrees
 from haulout.simulator.engine.arrays import HOMEWARD
 from haulout.simulator.population.grounds.legs import Plans, TaggedLegs
 from haulout.simulator.population.season.departures import Departures, Starts
@@ -149,4 +149,4 @@ class Itineraries:
 
     def _landing_towards(self, places: np.ndarray) -> np.ndarray:
         """Longitudes, and latitudes. A seal uses the side of the colony that faces its ground."""
-        return self.landings.T[:, np.rint(np.angle(places, deg=True)).astype(int) % 360]
+        return self.landings.T[:, whole_degrees(np.angle(places))]

@@ -8,6 +8,7 @@ import numpy as np
 from haulout.inference.model.fitted import Model
 from haulout.inference.model.grounds.itinerary import Itinerary, durations_of
 from haulout.landscapes.ocean.ocean import Ocean
+from haulout.landscapes.sphere import whole_degrees
 from haulout.simulator.engine.arrays import HOMEWARD, LAST_KNOWN, LEG
 
 
@@ -28,7 +29,7 @@ class Plans(NamedTuple):
     @classmethod
     def without_grounds(cls, ocean: Ocean, reaches_km: np.ndarray, bearings: np.ndarray) -> "Plans":
         """Each trip starts where its bearing leaves the coast."""
-        origins = ocean.starts[np.rint(np.degrees(bearings)).astype(int) % 360]
+        origins = ocean.starts[whole_degrees(bearings)]
         return cls(np.zeros(0, LEG), np.zeros(len(bearings), int), origins, reaches_km, bearings, bearings)
 
     @property

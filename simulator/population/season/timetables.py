@@ -16,10 +16,11 @@ LEAST_WEIGHT = 1e-12  # It keeps a group that has no weight from dividing by zer
 class Timetable:
     """Chances for each time of day. Over a day, the members of a group are still chosen as often as their weights say.
 
-    `members` are in the order of their groups, each of which begins at one of the `bounds`. `running` adds up their
-    chances, slot after slot.
+    `groups` has each member's group. `members` are in the order of those, each of which begins at one of the `bounds`.
+    `running` adds up their chances, slot after slot.
     """
 
+    groups: np.ndarray
     members: np.ndarray
     bounds: np.ndarray
     running: np.ndarray
@@ -39,7 +40,7 @@ class Timetable:
         chances = within_groups(closeness(evenly(SLOTS), times[members], rhythm) * shares)
         for _ in range(BALANCINGS if rhythm else 0):
             chances = within_groups(chances * shares / (demand @ chances))
-        return cls(members, bounds, np.cumsum(chances))
+        return cls(groups, members, bounds, np.cumsum(chances))
 
     def choose(self, times: np.ndarray, groups: np.ndarray | int, uniforms: np.ndarray) -> np.ndarray:
         """A member of each of some groups."""
