@@ -42,14 +42,14 @@ def read_cached(kind: str, key: object) -> bytes | None:
         return None
 
 
-def write_cached(kind: str, key: object, content: bytes) -> None:
+def write_cached(kind: str, key: object, content: bytes, *, compress: bool = True) -> None:
     """Store bytes under a key, whole or not at all, so that processes can share the cache."""
     path = _path(kind, key)
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
             draft = Path(scratch, path.name)
-            draft.write_bytes(zlib.compress(content, level=1))
+            draft.write_bytes(zlib.compress(content, level=int(compress)))  # Level 0 only adds the checksum.
             draft.replace(path)
 
 

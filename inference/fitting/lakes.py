@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import shapely
 
 from haulout.inference.model.place import Place
 from haulout.landscapes.sphere import KM_PER_DEGREE
@@ -23,15 +24,11 @@ def with_inland_water(place: Place, own_places: dict[str, Place], steps: pd.Data
             lakes.append(_round_tracks(own, located))
     if not lakes:
         return place
-    import shapely
-
     return place.changed(water=shapely.to_wkt(shapely.union_all(lakes), rounding_precision=5))
 
 
 def _round_tracks(place: Place, located: pd.DataFrame) -> object:
     """The area near the tracks, and any that they enclose."""
-    import shapely
-
     km_per_degree = KM_PER_DEGREE * np.array([np.cos(np.radians(place.lat)), 1])
     colony = np.array(place.colony)
     paths = [

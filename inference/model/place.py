@@ -4,10 +4,11 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
+import shapely
 from pydantic import Field, PositiveFloat, field_validator
 
 from haulout.errors import HauloutError
@@ -22,9 +23,6 @@ from haulout.landscapes.rasters.raster import on_grid
 from haulout.options.sources import LandSource
 from haulout.support.settings import Settings
 from haulout.support.times import YEAR_DAYS, days_since_1970
-
-if TYPE_CHECKING:
-    import shapely
 
 Days = TypeVar("Days", float, np.ndarray)
 
@@ -66,8 +64,6 @@ class Place(Settings):
     @field_validator("water")
     @classmethod
     def _is_polygon(cls, water: str | None) -> str | None:
-        import shapely
-
         if water and not isinstance(
             shapely.from_wkt(water, on_invalid="ignore"), shapely.Polygon | shapely.MultiPolygon
         ):
@@ -113,7 +109,7 @@ class Place(Settings):
         cell_km = cell_km or min(extent_km, WIDEST_KM) / EXTENT_IN_RANGES / CELLS_IN_RANGE
         return Grid.around(colonies or [self.colony], extent_km, cell_km)
 
-    def ocean(self, grid: Grid | None = None, barred: "shapely.Geometry | None" = None) -> Ocean:
+    def ocean(self, grid: Grid | None = None, barred: shapely.Geometry | None = None) -> Ocean:
         return Ocean.build(
             grid or self.grid(),
             self.colony,

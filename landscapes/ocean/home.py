@@ -89,17 +89,22 @@ def _open_sea(blocked: np.ndarray) -> np.ndarray:
 
 
 def _distances_km(colony: tuple[float, float], fine: Grid) -> np.ndarray:
-    """From the colony to every cell. Going row by row in single precision saves memory."""
-    return np.vstack([distance_km(*colony, fine.lon, lat).astype(np.float32) for lat in fine.lat])
+    """From the colony to every cell. Single precision saves memory."""
+    km = np.empty(fine.shape, np.float32)
+    for band in fine.bands:
+        km[band] = distance_km(*colony, fine.lon, fine.lat[band, None])
+    return km
 
 
 def _own_land(land: np.ndarray, colony_km: np.ndarray, reach_km: float) -> np.ndarray:
     """The land within reach, and the rest of any small island that it is part of."""
-    islands, _ = number_islands(land & (colony_km <= ISLAND_REACHES * reach_km))
-    in_reach = colony_km <= reach_km
-    at_rim = colony_km > (ISLAND_REACHES - RIM_REACHES) * reach_km
-    small_islands = np.setdiff1d(islands[land & in_reach], islands[at_rim])
-    return land & (in_reach | np.isin(islands, small_islands))
+    islands, count = number_islands(land & (colony_km <= ISLAND_REACHES * reach_km))
+    in_reach = land & (colony_km <= reach_km)
+    at_rim = (islands > 0) & (colony_km > (ISLAND_REACHES - RIM_REACHES) * reach_km)
+    is_small = np.zeros(count + 1, bool)
+    is_small[islands[in_reach]] = True
+    is_small[islands[at_rim]] = False
+    return in_reach | is_small[islands]
 
 
 def _starts(

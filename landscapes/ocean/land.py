@@ -3,28 +3,22 @@
 import math
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
+import shapely
 
+from haulout.landscapes.caching import cached_arrays
+from haulout.landscapes.coastline import land_near
 from haulout.landscapes.grid import Grid
-from haulout.landscapes.ocean.caching import cached_arrays
 from haulout.landscapes.rasters.layers import Layer
 from haulout.landscapes.rasters.loading import load_fields
-from haulout.landscapes.sphere import destination
-from haulout.landscapes.vectors import gshhg
+from haulout.landscapes.vectors.polygons import repeated
 from haulout.landscapes.vectors.rasterising import rasterise
 from haulout.options.sources import LandSource
-from haulout.support.interpreters import without_freezing
-
-if TYPE_CHECKING:
-    from haulout.landscapes.vectors.outlines import Outlines
 
 RASTER_FILE = re.compile(r"(?i)\.(tiff?|nc4?|cdf|grd)($|[:,])")  # A variable or settings may follow the suffix.
 MAX_LAND_CELLS = 12_000_000  # This bounds the memory and time that the fine grid takes.
 MAX_REFINEMENT = 8  # fine cells along each side of a map cell
-OUTLINE_DEGREES = 0.002  # About 200 m, which is as good as the global coastline is.
-RING_POINTS = 16
 MASK_SEA_LEVEL = 0.5  # A mask of zeros and ones meets the sea halfway between them.
 
 
@@ -34,8 +28,6 @@ def gridded_land(land: LandSource, grid: Grid, water: str | None = None) -> tupl
     fine = grid.refined(int(np.clip(affordable, 1, MAX_REFINEMENT)))
     if water is None:
         return fine, land_mask(land, fine)
-    import shapely
-
     return fine, land_mask(land, fine) & ~rasterise(shapely.from_wkt(water), fine)
 
 
@@ -52,20 +44,6 @@ def land_mask(source: LandSource, grid: Grid) -> np.ndarray:
     return rasterise(read_polygons(source).geometry.to_numpy(), grid)
 
 
-def near_shore(lon: np.ndarray, lat: np.ndarray, km: float) -> np.ndarray:
-    """Whether the global coastline has both land and sea within so many km of each position. It has no lakes."""
-    if not len(lon):
-        return np.zeros(0, bool)
-
-    def search() -> dict[str, np.ndarray]:
-        bearings = np.linspace(0, 2 * np.pi, RING_POINTS, endpoint=False)
-        x, y = destination(lon[:, None, None], lat[:, None, None], bearings[:, None], km * np.array([0, 0.5, 1]))
-        on_land = without_freezing(gshhg.is_land, x.ravel(), y.ravel()).reshape(len(lon), -1)
-        return {"near": on_land.min(axis=1) != on_land.max(axis=1)}
-
-    return cached_arrays(("near shore", lon.tolist(), lat.tolist(), km), search)["near"]
-
-
 def is_raster(source: object) -> bool:
     """Whether a path or an object holds a raster, not polygons."""
     if isinstance(source, str | Path):
@@ -73,30 +51,13 @@ def is_raster(source: object) -> bool:
     return hasattr(source, "dims")  # This knows an xarray object without loading xarray.
 
 
-def global_outlines(polygons: np.ndarray | None = None) -> "Outlines":
-    """The global coastline, for drawing. Give its `polygons` if they are at hand, since they take seconds to unpack."""
-    from haulout.landscapes.vectors.outlines import Outlines
-
-    def simplify() -> dict[str, np.ndarray]:
-        return Outlines.of(_global_polygons() if polygons is None else polygons, OUTLINE_DEGREES)._asdict()
-
-    return Outlines(**cached_arrays(("outlines",), simplify))
-
-
 def _global_land(grid: Grid) -> np.ndarray:
     def gridded() -> dict[str, np.ndarray]:
-        polygons = _global_polygons()
-        global_outlines(polygons)  # A report will want them next.
+        polygons = land_near(repeated(shapely.box(*grid.bounds), -180, 180))
         return {"bits": np.packbits(rasterise(polygons, grid))}
 
     bits = cached_arrays(("land", grid), gridded)["bits"]
     return np.unpackbits(bits, count=grid.nx * grid.ny).view(bool).reshape(grid.shape)
-
-
-def _global_polygons() -> np.ndarray:
-    import shapely
-
-    return shapely.get_parts(shapely.from_wkb(without_freezing(gshhg.outline_wkb)))
 
 
 def _raster_land(source: LandSource, grid: Grid) -> np.ndarray:

@@ -8,9 +8,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
+import shapely
 
+from haulout.landscapes.caching import cached_arrays
 from haulout.landscapes.grid import Grid
-from haulout.landscapes.ocean.caching import cached_arrays
 from haulout.landscapes.ocean.home import find_home
 from haulout.landscapes.ocean.land import gridded_land
 from haulout.landscapes.ocean.passages import Channels, Passages, no_passages
@@ -23,7 +24,6 @@ from haulout.landscapes.vectors.rasterising import rasterise
 from haulout.options.sources import LandSource
 
 if TYPE_CHECKING:
-    import shapely
     from scipy.spatial import KDTree
 
 COAST_RADII = 4  # An islet less than about two steps across is an obstacle, but not a coast that holds animals.

@@ -60,12 +60,12 @@ def _horizon_km(grid: Grid, colony: tuple[float, float], obstacles: np.ndarray) 
 def _distances_in_sight(
     grid: Grid, colony: tuple[float, float], land: np.ndarray, horizon_km: np.ndarray
 ) -> np.ndarray:
-    """The distance of each sea cell that the colony can see, and infinity elsewhere. Going by rows saves memory."""
+    """The distance of each sea cell that the colony can see, and infinity elsewhere."""
     distances_km = np.empty(grid.shape)
-    for row, lat in enumerate(grid.lat):
-        km, bearing = course(*colony, grid.lon, lat)
-        in_sight = ~land[row] & (km < horizon_km[_sector(bearing) % SECTORS])
-        distances_km[row] = np.where(in_sight, km, np.inf)
+    for band in grid.bands:
+        km, bearing = course(*colony, grid.lon, grid.lat[band, None])
+        in_sight = ~land[band] & (km < horizon_km.take(_sector(bearing), mode="wrap"))
+        distances_km[band] = np.where(in_sight, km, np.inf)
     return distances_km
 
 

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from haulout.landscapes.caching import cached_arrays
 from haulout.landscapes.colonies import Colony, positions_of
 from haulout.landscapes.grid import Grid
-from haulout.landscapes.ocean.caching import cached_arrays
 from haulout.landscapes.ocean.distances import Gait, SeaWays
 from haulout.landscapes.ocean.home import (
     BEARINGS,

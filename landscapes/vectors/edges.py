@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+import shapely
 
 from haulout.landscapes.grid import Grid
-
-if TYPE_CHECKING:
-    import shapely
+from haulout.landscapes.vectors.polygons import polygon_parts, repeated
 
 EDGE = np.dtype([("x0", "f8"), ("y0", "f8"), ("x1", "f8"), ("y1", "f8"), ("zone", "i8")])
 LONGEST_EDGE = 0.5  # in cells. Edges are filed by their midpoints, so short ones keep the search round a step small.
@@ -52,8 +51,6 @@ def index_edges(shapes: Sequence[shapely.Geometry], grid: Grid) -> EdgeIndex:
 
 def _edges(shape: shapely.Geometry, zone: int, grid: Grid, margin: int) -> np.ndarray:
     """One zone's outline as short edges, each with the inside on its left."""
-    import shapely
-
     parts = shapely.orient_polygons(_parts_in_cells(shape, grid, margin))
     rings = shapely.get_rings(shapely.segmentize(parts, LONGEST_EDGE))
     points, ring_numbers = shapely.get_coordinates(rings, return_index=True)
@@ -69,9 +66,6 @@ def _edges(shape: shapely.Geometry, zone: int, grid: Grid, margin: int) -> np.nd
 
 def _parts_in_cells(shape: shapely.Geometry, grid: Grid, margin: int) -> np.ndarray:
     """A shape's polygons in cell units, clipped to lie within the index."""
-    import shapely
-
-    from haulout.landscapes.vectors.polygons import polygon_parts, repeated
 
     west, south, east, _ = grid.bounds
     overhang = (margin - 1) * grid.dlon

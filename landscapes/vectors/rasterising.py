@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 import numpy as np
+import shapely
 
 from haulout.landscapes.grid import Grid
-
-if TYPE_CHECKING:
-    import shapely
+from haulout.landscapes.vectors.polygons import polygon_parts
 
 BATCH_VERTICES = 2**18  # Vertices take far more memory as Python lists, so only about this many are converted at once.
 VERTICES_PER_CELL = 10  # A coastline can have far more detail than the grid shows, so it is thinned to this.
@@ -19,10 +17,7 @@ VERTICES_PER_CELL = 10  # A coastline can have far more detail than the grid sho
 
 def rasterise(shapes: shapely.Geometry | np.ndarray, grid: Grid) -> np.ndarray:
     """The cells that polygons touch, so that the smallest island survives."""
-    import shapely
     from rasterio import Affine, features
-
-    from haulout.landscapes.vectors.polygons import polygon_parts
 
     parts = polygon_parts(shapes)
     bounds = shapely.bounds(parts)
@@ -45,8 +40,6 @@ def rasterise(shapes: shapely.Geometry | np.ndarray, grid: Grid) -> np.ndarray:
 
 def _batches(parts: np.ndarray) -> Iterator[np.ndarray]:
     """Runs of whole polygons, each with about BATCH_VERTICES vertices."""
-    import shapely
-
     if len(parts):
         batch_numbers = np.cumsum(shapely.get_num_coordinates(parts)) // BATCH_VERTICES
         yield from np.split(parts, np.flatnonzero(np.diff(batch_numbers)) + 1)
@@ -57,16 +50,14 @@ def _thinned_geojson(parts: np.ndarray, spacing: float, bounds: tuple[float, ...
 
     Nor has it those that lie, with both their neighbours, beyond the same sides of the `bounds`.
     """
-    import shapely
-
     _, points, (ring_offsets, polygon_offsets) = shapely.to_ragged_array(parts, include_z=False)
     firsts = ring_offsets[:-1]
     lasts = ring_offsets[1:] - 1
     west, south, east, north = bounds
     x, y = points.T
-    keep = _changes(np.floor(x / spacing)) | _changes(np.floor(y / spacing))
+    keep = changes(np.floor(x / spacing)) | changes(np.floor(y / spacing))
     sides = (x < west) + 2 * (x > east) + 4 * (y < south) + 8 * (y > north)
-    enters = _changes(sides)
+    enters = changes(sides)
     keep = np.where(sides, enters | np.roll(enters, -1), keep)
     keep[np.concatenate([firsts, firsts + 1, firsts + 2, lasts])] = True  # A ring needs four vertices.
 
@@ -76,6 +67,6 @@ def _thinned_geojson(parts: np.ndarray, spacing: float, bounds: tuple[float, ...
     return [{"type": "Polygon", "coordinates": rings[start:end]} for start, end in pairwise(polygon_offsets)]
 
 
-def _changes(values: np.ndarray) -> np.ndarray:
+def changes(values: np.ndarray) -> np.ndarray:
     """Whether each differs from the one before."""
     return np.append(True, values[1:] != values[:-1])

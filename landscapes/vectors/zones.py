@@ -8,16 +8,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+import shapely
 
 from haulout.errors import HauloutError, check_count, check_names
 from haulout.landscapes.grid import Grid
 from haulout.landscapes.sphere import wrap
 from haulout.landscapes.vectors.edges import EdgeIndex, index_edges
+from haulout.landscapes.vectors.polygons import area_km2
 from haulout.options.sources import VectorSource
 
 if TYPE_CHECKING:
     import geopandas
-    import shapely
 
 
 @dataclass(frozen=True)
@@ -34,8 +35,6 @@ class Zones:
             return cls()
         if isinstance(source, Zones):
             return source
-        import shapely
-
         from haulout.landscapes.vectors.reading import read_polygons
 
         frame = read_polygons(source)
@@ -55,15 +54,12 @@ class Zones:
 
     def union(self, names: list[str]) -> shapely.Geometry:
         """The area covered by any of the named zones."""
-        import shapely
-
         check_names("zone", names, self.names)
         return shapely.union_all([self.shapes[self.names.index(name)] for name in names])
 
     @property
     def areas_km2(self) -> np.ndarray:
         """The true area of each zone."""
-        from haulout.landscapes.vectors.polygons import area_km2
 
         return np.array([area_km2(shape) for shape in self.shapes])
 
@@ -74,8 +70,6 @@ class Zones:
 
     def contain(self, lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
         """Whether each zone (rows) holds each point (columns)."""
-        import shapely
-
         shapes = np.array(self.shapes, object)[:, None]
         shapely.prepare(shapes)
         return shapely.intersects_xy(shapes, wrap(np.asarray(lon)), np.asarray(lat))

@@ -1,25 +1,21 @@
 """The land that a map shows. It is the true coast, except where the animals were given land of their own."""
 
 from collections.abc import Sequence
-from functools import cache
 
 import numpy as np
 import shapely
 
 from haulout.inference.model.place import BUILT_IN_LANDS, Place
+from haulout.landscapes.coastline import land_near
 from haulout.landscapes.grid import Grid
-from haulout.landscapes.ocean.caching import cached_arrays
-from haulout.landscapes.ocean.land import global_outlines, is_raster
+from haulout.landscapes.ocean.land import is_raster
 from haulout.landscapes.sphere import KM_PER_DEGREE, LonLat, wrap
-from haulout.landscapes.vectors.outlines import Outlines
 from haulout.landscapes.vectors.polygons import polygon_parts, repeated
 from haulout.landscapes.vectors.reading import read_polygons
 from haulout.scenarios.output.view import View
 from haulout.simulator.results.areas import outline
 
-COARSE_DEGREES = 0.015  # The coast of a map that is
-WIDE_KM = 3000  # at least this wide is quicker to load,
-ISLAND_DETAIL = 100  # though each island is still true to its own size divided by this.
+WIDE_KM = 3000  # A map that is at least this wide starts from the coarse coast.
 FAR_DETAIL = 2000  # A coast is true to the width of the map divided by this,
 NEAR_DETAIL = 20_000  # or by this near a colony, where readers zoom in.
 NEAR_SHARE = 0.05  # of that width
@@ -32,8 +28,10 @@ def land_in(view: View, colonies: Sequence[LonLat], place: Place | None = None) 
     """The polygons of land in a view."""
     seen = _seen(view)
     if place is None or (place.land in BUILT_IN_LANDS and not place.water):
-        return _simplified(_true_land(seen, view.width_km >= WIDE_KM), view, colonies)
-    return _simplified(_clipped(_own_land(place, view), seen), view, colonies)
+        polygons = land_near(seen, coarse=view.width_km >= WIDE_KM)
+    else:
+        polygons = _own_land(place, view)
+    return _simplified(_clipped(polygons, seen), view, colonies)
 
 
 def _own_land(place: Place, view: View) -> np.ndarray:
@@ -49,28 +47,6 @@ def _seen(view: View) -> shapely.Geometry:
     west, south, east, north = view.bounds
     antipode = shapely.Point(wrap(view.lon + 180), -view.lat).buffer(ANTIPODE_DEGREES, cap_style="square")
     return repeated(shapely.box(west, south, east, north), -180, 180) - antipode
-
-
-def _true_land(seen: shapely.Geometry, is_wide: bool) -> np.ndarray:
-    coast = _outlines(is_wide)
-    west, south, east, north = coast.bounds.T
-    is_near = np.zeros(len(west), bool)
-    for left, bottom, right, top in shapely.bounds(polygon_parts(seen)):
-        is_near |= (east >= left) & (west <= right) & (north >= bottom) & (south <= top)
-    return _clipped(coast.polygons(is_near), seen)
-
-
-@cache
-def _outlines(is_wide: bool) -> Outlines:
-    def coarsen() -> dict[str, np.ndarray]:
-        fine = global_outlines()
-        sizes = (fine.bounds[:, 2:] - fine.bounds[:, :2]).max(axis=1)
-        shows = sizes > COARSE_DEGREES
-        return Outlines.of(fine.polygons(shows), np.minimum(sizes[shows] / ISLAND_DETAIL, COARSE_DEGREES))._asdict()
-
-    if not is_wide:
-        return global_outlines()
-    return Outlines(**cached_arrays(("outlines", COARSE_DEGREES, ISLAND_DETAIL), coarsen))
 
 
 def _clipped(polygons: np.ndarray, seen: shapely.Geometry) -> np.ndarray:

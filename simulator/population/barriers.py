@@ -2,21 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
+import shapely
 
 from haulout.errors import HauloutError
 from haulout.landscapes.ocean.ocean import Ocean
 from haulout.landscapes.ocean.surface import HOME
 from haulout.landscapes.sphere import unit_vectors
+from haulout.landscapes.vectors.covering import in_cells
 from haulout.landscapes.vectors.edges import EdgeIndex
 from haulout.landscapes.vectors.zones import Zones
 from haulout.simulator.engine.arrays import CORNER, Corners
 from haulout.simulator.engine.detours import CORNER_MARGIN, join_corners
-
-if TYPE_CHECKING:
-    import shapely
 
 OUTLINE_TOLERANCE = 0.2  # in fine cells
 MOST_CORNERS = 4000  # With more, the table of their distances is too large, and animals take the ways by sea.
@@ -26,7 +24,7 @@ MOST_CORNERS = 4000  # With more, the table of their distances is too large, and
 class Avoidance:
     """A `share` of the animals keeps out of a shape. `covers` tells on which of some days, counted from 1970."""
 
-    shape: "shapely.Geometry"
+    shape: shapely.Geometry
     share: float
     covers: Callable[[np.ndarray], np.ndarray]
 
@@ -53,12 +51,9 @@ class Barrier:
             )
 
 
-def corners_of(shape: "shapely.Geometry", barred: Ocean) -> Corners:
+def corners_of(shape: shapely.Geometry, barred: Ocean) -> Corners:
     """The outward corners of a line that runs just outside a shape, where they are at sea."""
-    import shapely
     from scipy.sparse import csgraph
-
-    from haulout.landscapes.vectors.covering import in_cells
 
     fine = barred.fine
     outline = in_cells(fine, shape).normalize().buffer(CORNER_MARGIN, quad_segs=2).simplify(OUTLINE_TOLERANCE)

@@ -3,9 +3,9 @@
 from collections.abc import Hashable
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
+import shapely
 
 from haulout.errors import HauloutError, within
 from haulout.inference.model.fitted import Model
@@ -28,9 +28,6 @@ from haulout.simulator.population.simulator import Simulator
 from haulout.simulator.population.study_area import StudyAreas
 from haulout.support.threads import in_threads
 from haulout.support.times import from_days
-
-if TYPE_CHECKING:
-    import shapely
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +74,7 @@ class Settler:
             barriers = tuple(self._barrier(one, ocean, self._ocean(own.site, one.shape)) for one in conditions.avoided)
             return replace(self._simulator(own, ocean, conditions), colony=colony, barriers=barriers)
 
-    def _ocean(self, place: Place, barred: "shapely.Geometry | None" = None) -> Ocean:
+    def _ocean(self, place: Place, barred: shapely.Geometry | None = None) -> Ocean:
         key = repr(place), barred
         if key not in self._oceans:
             self._oceans[key] = place.ocean(self.grid, barred)
@@ -109,7 +106,7 @@ class Settler:
         return simulators
 
     def _shared(
-        self, population: Population, size_factors: list[float], barred: "shapely.Geometry | None" = None
+        self, population: Population, size_factors: list[float], barred: shapely.Geometry | None = None
     ) -> tuple[Ocean, list[Rings]]:
         place = population.model.site
         gait = population.model.gait

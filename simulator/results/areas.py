@@ -8,14 +8,15 @@ far down that ranking its time reaches.
 from typing import TYPE_CHECKING
 
 import numpy as np
+import shapely
 
 from haulout.inference.model.fitted import Model
 from haulout.landscapes.grid import Grid
 from haulout.landscapes.ocean.ocean import Ocean
+from haulout.landscapes.vectors.polygons import repeated
 
 if TYPE_CHECKING:
     import geopandas
-    import shapely
 
 CORE_SHARE = 0.5
 AREA_SHARES = (CORE_SHARE, 0.95)
@@ -87,12 +88,9 @@ def _running_km2(ocean: Ocean, cells: np.ndarray) -> np.ndarray:
     return np.cumsum(ocean.grid.cell_area[cells // ocean.grid.nx, 0])
 
 
-def outline(grid: Grid, cells: np.ndarray) -> "shapely.Geometry":
+def outline(grid: Grid, cells: np.ndarray) -> shapely.Geometry:
     """Some of a grid's cells, as polygons cut at 180°."""
-    import shapely
     from rasterio import Affine, features
-
-    from haulout.landscapes.vectors.polygons import repeated
 
     inside = np.zeros(grid.shape, bool)
     inside.flat[cells] = True

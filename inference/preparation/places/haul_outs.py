@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from haulout.inference.preparation.screening.outliers import NEST_KM, Positions
-from haulout.landscapes.ocean.land import near_shore
+from haulout.landscapes.coastline import near_shore
 from haulout.landscapes.sphere import RADIUS_KM, LonLat, distance_km, unit_vectors
 from haulout.support.compiling import compiled
 from haulout.support.times import days_since_1970

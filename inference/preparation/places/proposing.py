@@ -10,8 +10,8 @@ from haulout.inference.preparation.places.visits import count_stays
 from haulout.inference.preparation.rules import FEWEST_POSITIONS, NEAR_SHARE, TRIP_RADII, TripRules
 from haulout.inference.preparation.screening.outliers import Positions
 from haulout.inference.reading.values.cells import labels
+from haulout.landscapes.coastline import near_shore
 from haulout.landscapes.colonies import UNNAMED, Colony, default_names
-from haulout.landscapes.ocean.land import near_shore
 from haulout.landscapes.sphere import LonLat, distance_km
 
 FEWEST_STARTS = 20  # With few animals, each gives several early fixes, so that one bad fix cannot place the colony.

@@ -10,7 +10,9 @@ from haulout.support.cache import read_cached, source_stamp, write_cached
 from haulout.support.threads import progress
 
 
-def cached_arrays(key: tuple[object, ...], compute: Callable[[], dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
+def cached_arrays(
+    key: tuple[object, ...], compute: Callable[[], dict[str, np.ndarray]], *, compress: bool = True
+) -> dict[str, np.ndarray]:
     """Arrays from the cache folder, computed if they are not there. A cache that cannot be used only costs time."""
     key = (source_stamp("landscapes"), *key)
     stored = read_cached("oceans", key)
@@ -20,5 +22,5 @@ def cached_arrays(key: tuple[object, ...], compute: Callable[[], dict[str, np.nd
         arrays: dict[str, Any] = compute()  # To a type checker, one of the names could be an option of `savez`.
     archive = io.BytesIO()
     np.savez(archive, **arrays)
-    write_cached("oceans", key, archive.getvalue())
+    write_cached("oceans", key, archive.getvalue(), compress=compress)
     return arrays

@@ -1,0 +1,72 @@
+"""The global coastline, GSHHG. It is unpacked once into the cache, in tiles."""
+
+from functools import cache
+
+import numpy as np
+import shapely
+
+from haulout.landscapes.caching import cached_arrays
+from haulout.landscapes.sphere import destination
+from haulout.landscapes.vectors import gshhg
+from haulout.landscapes.vectors.outlines import Outlines
+from haulout.landscapes.vectors.polygons import polygon_parts
+from haulout.support.interpreters import without_freezing
+
+COARSE_DEGREES = 0.015  # The coarse coast is true to this,
+ISLAND_DETAIL = 100  # and each island to its own size divided by this,
+FINEST_DEGREES = 0.002  # down to about 200 m, which is as good as the global coastline is.
+RING_POINTS = 16  # at which the land round a position is looked for
+
+
+def land_near(region: shapely.Geometry, *, coarse: bool = False) -> np.ndarray:
+    """The polygons of land whose bounds meet those of any part of a region. `coarse` ones are quicker to draw."""
+    boxes = shapely.bounds(polygon_parts(region))
+    numbers = np.flatnonzero(_meet(cached_arrays(("coast",), _store_tiles)["bounds"], boxes))
+    tiles = map(_coarse_tile if coarse else _tile, numbers.tolist())
+    return np.concatenate([np.array([], object), *(tile.only(_meet(tile.bounds, boxes)).polygons for tile in tiles)])
+
+
+def near_shore(lon: np.ndarray, lat: np.ndarray, km: float) -> np.ndarray:
+    """Whether there is both land and sea within so many km of each position. The coastline has no lakes."""
+    if not len(lon):
+        return np.zeros(0, bool)
+
+    def search() -> dict[str, np.ndarray]:
+        bearings = np.linspace(0, 2 * np.pi, RING_POINTS, endpoint=False)
+        x, y = destination(lon[:, None, None], lat[:, None, None], bearings[:, None], km * np.array([0, 0.5, 1]))
+        points = shapely.points(x.ravel(), y.ravel())
+        _, inland = shapely.STRtree(points).query(land_near(shapely.box(*shapely.total_bounds(points))), "contains")
+        on_land = np.isin(np.arange(len(points)), inland).reshape(len(lon), -1)
+        return {"near": on_land.min(axis=1) != on_land.max(axis=1)}
+
+    return cached_arrays(("near shore", lon.tolist(), lat.tolist(), km), search)["near"]
+
+
+def _meet(bounds: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    """For each of some bounds, whether it meets any of the boxes."""
+    each = bounds[:, None]
+    return ((each[..., 2:] >= boxes[:, :2]) & (each[..., :2] <= boxes[:, 2:])).all(axis=2).any(axis=1)
+
+
+def _store_tiles() -> dict[str, np.ndarray]:
+    """Put every tile in the cache, and give their bounds."""
+    tiles = map(_tile, range(len(_unpacked())))
+    return {"bounds": np.array([[*tile.bounds[:, :2].min(axis=0), *tile.bounds[:, 2:].max(axis=0)] for tile in tiles])}
+
+
+def _tile(number: int) -> Outlines:
+    return Outlines(**cached_arrays(("coast", number), lambda: _unpacked()[number]._asdict(), compress=False))
+
+
+def _coarse_tile(number: int) -> Outlines:
+    def coarsen() -> dict[str, np.ndarray]:
+        tile = _tile(number)
+        shown = tile.only(tile.sizes > COARSE_DEGREES)
+        return shown.simplified(np.clip(shown.sizes / ISLAND_DETAIL, FINEST_DEGREES, COARSE_DEGREES))._asdict()
+
+    return Outlines(**cached_arrays(("coarse coast", number), coarsen, compress=False))
+
+
+@cache
+def _unpacked() -> list[Outlines]:
+    return without_freezing(gshhg.unpack)
