@@ -93,6 +93,15 @@ def _parameter(option: Option) -> click.Parameter:
     return click.Option([option.name, *flags], multiple=repeatable, metavar=about.metavar, help=" ".join(words))
 
 
+def _imported(command: str) -> Callable[..., object]:
+    """Libraries make many objects that live for ever, so the collector would only waste time on them."""
+    gc.disable()
+    function = getattr(haulout, command)
+    gc.freeze()
+    gc.enable()
+    return function
+
+
 def _command(name: str, group: type[Options], folder: str | None) -> click.Command:
     declared = {option.name: option for option in group.declared()}
     if folder:
@@ -106,7 +115,7 @@ def _command(name: str, group: type[Options], folder: str | None) -> click.Comma
         if name in MOVE_ANIMALS and given.get("threads") != "1":
             compile_ahead(None, fits=name != "simulate")
         with progress("" if name == "app" else f"haulout {name}"):
-            result = getattr(haulout, name)(**given)
+            result = _imported(name)(**given)
         if "out" in given:
             print(result)
             print(f"Report: {Path(str(given['out']), 'report.html')}")

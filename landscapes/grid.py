@@ -122,7 +122,8 @@ class Grid:
 
     def in_cells(self, lon: np.ndarray, lat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Points as numbers of cells east and north of the grid's corner."""
-        return (np.asarray(lon) - self.west) % 360 / self.dlon, (np.asarray(lat) - self.south) / self.dlat
+        east = np.asarray(lon) - self.west
+        return (east - 360 * np.floor(east / 360)) / self.dlon, (np.asarray(lat) - self.south) / self.dlat
 
     def positions(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The longitudes and latitudes of points that are given `in_cells`."""

@@ -119,7 +119,7 @@ def as_places(colony: tuple[Numbers, Numbers], lon: np.ndarray, lat: np.ndarray)
     return np.where(across, km / np.where(across, across, 1) * (north + 1j * east), km)
 
 
-def as_positions(colony: LonLat, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def as_positions(colony: tuple[Numbers, Numbers], places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Longitudes and latitudes."""
     km = np.abs(places)
     across_for_km = np.sin(km / RADIUS_KM) / np.where(km, km, 1)

@@ -92,7 +92,7 @@ class FitOptions(ThreadsOption, SeedOption, EnvironmentOptions, PrepareOptions):
     bootstrap: Annotated[
         int | None,
         About(
-            "Refits to resampled animals, which give the intervals. 200 if not given, or none above 100,000 steps.",
+            "Refits to resampled animals, which give the intervals. 200 if not given.",
             "N",
             least=0,
             limit="replicates",
@@ -127,7 +127,7 @@ class FitOptions(ThreadsOption, SeedOption, EnvironmentOptions, PrepareOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ClassifyOptions(SeedOption, ReadingOptions, StepOption, OutOption, TracksArgument):
+class ClassifyOptions(ThreadsOption, SeedOption, ReadingOptions, StepOption, OutOption, TracksArgument):
     """Label tracks as intensive or extensive search."""
 
     method: Annotated[

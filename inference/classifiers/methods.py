@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TypedDict
 
 import numpy as np
@@ -9,9 +10,10 @@ import pandas as pd
 
 from haulout.inference.classifiers import search_indices
 from haulout.inference.classifiers.partial_sum import best_epsilon, intensity, partial_sum, rising, sensitivity
-from haulout.inference.classifiers.structure import structure_test
+from haulout.inference.classifiers.structure import draw_noise, structure_test
 from haulout.landscapes.sphere import RADIUS_KM, unit_vectors
 from haulout.options.commands import ClassifyOptions, Method, Statistic
+from haulout.support.threads import in_threads
 
 WINDOW = 9  # steps. An odd number centres the window on its step.
 
@@ -59,11 +61,14 @@ def by_partial_sum(records: Records, options: ClassifyOptions) -> Labelling:
     table = sensitivity(unweighted, also=options.epsilon)
     epsilon = int(options.epsilon or 0) or best_epsilon(table)
 
+    noise = draw_noise(max(map(len, records)), options.seed)
+    test = partial(structure_test, epsilon=epsilon, noise=noise)
+    p_values = in_threads(test, unweighted, options.threads, "Testing for two modes")
+
     animals = []
-    for record, values, unweighted_sums in zip(records, intensities, unweighted, strict=True):
+    for record, values, p_value in zip(records, intensities, p_values, strict=True):
         sums = partial_sum(values, record["days"].to_numpy())
         index = -sums[:-1] if statistic == "speed" else sums[:-1]  # Users see the sum of speed itself.
-        p_value = structure_test(unweighted_sums, epsilon, np.random.default_rng(options.seed))
         animals.append(Labels(rising(sums, epsilon), index, p_value))
     return Labelling(animals, {"statistic": statistic, "epsilon": epsilon, "level": options.level}, table)
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from haulout.options.commands import Statistic
-from haulout.support.compiling import compiled
+from haulout.support.compiling import compiled, pasted
 
 EPSILONS = (1, 2, 3, 5, 8, 12, 20, 30, 50, 80, 120, 200)  # steps, about evenly spaced in ratio
 FEWEST_EPSILONS_IN_RECORD = 4  # A larger epsilon would leave even the longest record little room to change mode.
@@ -37,21 +37,23 @@ def partial_sum(values: np.ndarray, durations: np.ndarray | None = None) -> np.n
 
 
 def rising(sums: np.ndarray, epsilon: int) -> np.ndarray:
-    """For each step, whether it lies in a stretch that climbs to a turning point. Those steps are intensive."""
-    labels = np.empty(len(sums) - 1, bool)
-    _max_min(sums, epsilon, labels)
-    return labels
+    """For each step, whether it lies in a stretch that climbs to a turning point. Those steps are intensive.
+
+    Several sums may be given as rows.
+    """
+    rows = np.ascontiguousarray(np.atleast_2d(sums))
+    labels = np.empty((len(rows), rows.shape[1] - 1), bool)
+    _label_rows(rows, epsilon, labels)
+    return labels.reshape(*sums.shape[:-1], -1)
 
 
-def explained(sums: np.ndarray, labels: np.ndarray) -> float:
-    """The share of the statistic's variance that lies between the two modes."""
-    departures = np.diff(sums)
-    intensive = np.count_nonzero(labels)
-    extensive = len(labels) - intensive
-    if not (intensive and extensive and departures.any()):
-        return 0.0
-    between_modes = departures[labels].sum() ** 2 * len(labels) / (intensive * extensive)
-    return float(between_modes / np.square(departures).sum())
+def explained(departures: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The share of the statistic's variance that lies between the two modes, for one series or for each row."""
+    steps = labels.shape[-1]
+    intensive = np.count_nonzero(labels, axis=-1)
+    between_modes = np.einsum("...t,...t", departures, labels) ** 2 * steps
+    whole = intensive * (steps - intensive) * np.einsum("...t,...t", departures, departures)
+    return between_modes / np.where(whole > 0, whole, np.inf)
 
 
 def sensitivity(records: list[np.ndarray], also: int | None = None) -> pd.DataFrame:
@@ -87,13 +89,19 @@ def _try_epsilon(records: list[np.ndarray], epsilon: int) -> dict[str, float]:
         steps += len(labels)
         intensive_steps += int(labels.sum())
         bouts += transitions + 1
-        misfit = len(labels) * np.log(1 - explained(sums, labels) + LEAST_UNEXPLAINED)
+        misfit = len(labels) * np.log(1 - explained(np.diff(sums), labels) + LEAST_UNEXPLAINED)
         penalty = transitions * PARAMETERS_PER_TRANSITION * np.log(len(labels))
         criterion += misfit + penalty
     return {"epsilon": epsilon, "bouts": bouts, "intensive_share": intensive_steps / steps, "criterion": criterion}
 
 
 @compiled
+def _label_rows(sums: np.ndarray, epsilon: int, labels: np.ndarray) -> None:
+    for row in range(len(sums)):
+        _max_min(sums[row], epsilon, labels[row])
+
+
+@pasted
 def _max_min(sums: np.ndarray, epsilon: int, labels: np.ndarray) -> None:
     """An extreme that stands for `epsilon` steps is a turning point, and the search for its opposite starts there."""
     end = len(sums) - 1

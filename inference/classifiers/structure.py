@@ -20,7 +20,14 @@ BOUT_ENDS = 41  # the evenly spaced places at which a long bout may start or end
 MOST_POOLED_FACTOR = 4  # on the level. However clear the other animals are, each must show something itself.
 
 
-def structure_test(sums: np.ndarray, epsilon: int, rng: np.random.Generator) -> float:
+def draw_noise(longest: int, seed: int) -> list[np.ndarray]:
+    """For each round, that of the surrogates by (step, surrogate). Each animal takes as much as it needs."""
+    rng = np.random.default_rng(seed)
+    shape = BURN_IN + min(longest, MOST_TESTED_STEPS), SURROGATES
+    return [own.normal(size=shape) for own in (rng, *rng.spawn(MORE_ROUNDS))]
+
+
+def structure_test(sums: np.ndarray, epsilon: int, noise: list[np.ndarray]) -> float:
     """The p-value: the chance that one behaviour would give modes this distinct.
 
     One behaviour is an autoregressive series with the track's own autocorrelation and skew. Distinctness is measured by
@@ -30,9 +37,10 @@ def structure_test(sums: np.ndarray, epsilon: int, rng: np.random.Generator) -> 
     if not departures.std():
         return 1.0
     observed = (departures - departures.mean()) / departures.std()
-    measures = [_distinctness(observed[None], epsilon), _distinctness(_surrogates(observed, rng), epsilon)]
+    first, *later = noise
+    measures = [_distinctness(observed[None], epsilon), _distinctness(_surrogates(observed, first), epsilon)]
     if CLOSE_P_VALUES[0] < _p_value(measures) < CLOSE_P_VALUES[1]:
-        measures += [_distinctness(_surrogates(observed, rng), epsilon) for _ in range(MORE_ROUNDS)]
+        measures += [_distinctness(_surrogates(observed, more), epsilon) for more in later]
     return _p_value(measures)
 
 
@@ -56,14 +64,14 @@ def _distinctness(series: np.ndarray, epsilon: int) -> np.ndarray:
     """For each series in the rows, the share of its variance that its modes explain, and that one stretch can."""
     departures = series - series.mean(axis=1, keepdims=True)
     all_sums = np.pad(departures.cumsum(axis=1), ((0, 0), (1, 0)))
-    by_modes = [explained(sums, rising(sums, epsilon)) for sums in all_sums]
+    by_modes = explained(departures, rising(all_sums, epsilon))
 
     steps = series.shape[1]
     ends = np.unique(np.linspace(0, steps, BOUT_ENDS).astype(int))
     first, last = (ends[pair] for pair in np.triu_indices(len(ends) - 1, 1))  # To the very end is all but the start.
     # The sum of squares between a stretch and the rest, as in an analysis of variance.
-    between = (all_sums[:, last] - all_sums[:, first]) ** 2 * steps / ((last - first) * (steps - last + first))
-    return np.column_stack([by_modes, between.max(axis=1) / np.square(departures).sum(axis=1)])
+    between = (all_sums[:, last] - all_sums[:, first]) ** 2 * (steps / ((last - first) * (steps - last + first)))
+    return np.column_stack([by_modes, between.max(axis=1) / np.einsum("st,st->s", departures, departures)])
 
 
 def _p_value(measures: list[np.ndarray]) -> float:
@@ -74,7 +82,7 @@ def _p_value(measures: list[np.ndarray]) -> float:
     return float(np.mean(best_rank <= best_rank[0]))
 
 
-def _surrogates(observed: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _surrogates(observed: np.ndarray, noise: np.ndarray) -> np.ndarray:
     """Series of one behaviour, one in each row, that are like a standardised one."""
     steps = len(observed)
     order = int(np.clip(round(np.sqrt(steps) / ROOT_STEPS_PER_ORDER), *ORDERS))
@@ -85,11 +93,12 @@ def _surrogates(observed: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     memory = coefficients.sum()
     coefficients[0] += np.clip((1 + 3 * memory) / steps, 0, (1 - memory) / 2)
 
-    series = rng.normal(size=(BURN_IN + steps, SURROGATES))
+    series = noise[: BURN_IN + steps].copy()
     _autoregress(series, coefficients)
-    series = series[BURN_IN:].T
-    normal = (series - series.mean(axis=1, keepdims=True)) / series.std(axis=1, keepdims=True)
-    return _skewed(normal, skew=np.mean(observed**3))
+    normal = series[BURN_IN:]
+    normal -= normal.mean(axis=0)
+    normal /= np.sqrt(np.einsum("ts,ts->s", normal, normal) / steps)
+    return _skewed(normal, skew=np.mean(observed**3)).T
 
 
 def _skewed(normal: np.ndarray, skew: float) -> np.ndarray:

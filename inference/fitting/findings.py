@@ -136,18 +136,6 @@ class NoBootstrap(Caution):
 
 
 @dataclass(frozen=True)
-class BootstrapLeftOut(Caution):
-    steps: int
-    refits: int
-
-    def __str__(self) -> str:
-        return (
-            f"With {self.steps:,} steps, the bootstrap was left out to save time. For intervals that describe the "
-            f"population, or to use this model in a study, fit it with --bootstrap {self.refits}."
-        )
-
-
-@dataclass(frozen=True)
 class ModelsCompared(Finding):
     """Each model's AIC above the best, from the best on."""
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from haulout.errors import HauloutError
-from haulout.inference.fitting.findings import BootstrapLeftOut, Convergence
+from haulout.inference.fitting.findings import Convergence
 from haulout.inference.fitting.fit import Fit
 from haulout.inference.fitting.grounds.fitting import with_grounds
 from haulout.inference.fitting.imputation import drawn_fits, pooled, posterior_of
@@ -22,8 +22,7 @@ from haulout.options.commands import FitOptions
 from haulout.support.settings import listed
 from haulout.support.threads import in_threads, progress
 
-BOOTSTRAP = 200  # refits by default,
-MOST_BOOTSTRAP_STEPS = 100_000  # unless there are so many steps that they would be most of the wait
+BOOTSTRAP = 200  # refits by default
 STARTS = (20, 60)  # By default, the second number is tried if only one of the first reaches the best optimum.
 
 
@@ -62,10 +61,6 @@ def fit_prepared(prepared: Prepared | None, options: FitOptions) -> Fit:
         drawn = drawn_fits(fit, options.imputations, options.seed, options.threads)
         fit = pooled(fit, drawn)
     bootstrap = BOOTSTRAP if options.bootstrap is None else options.bootstrap
-    if options.bootstrap is None and len(fit.problem.steps) > MOST_BOOTSTRAP_STEPS:
-        bootstrap = 0
-        findings = [*fit.problem.findings, BootstrapLeftOut(len(fit.problem.steps), BOOTSTRAP)]
-        fit = replace(fit, problem=replace(fit.problem, findings=findings))
     fit = bootstrapped(fit, bootstrap, options.seed, options.threads, drawn)
     # Nothing more will be refitted, so the layers are let go. They can take gigabytes, and simulating loads its own.
     return replace(fit, problem=replace(fit.problem, waters={}), habitat_fit=None)

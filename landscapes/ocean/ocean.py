@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import hashlib
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -31,14 +31,18 @@ BARRED_MARGIN = 0.15  # in fine cells. Rasterising thins an outline, which must 
 CLEARANCE_SHARE = 0.98  # Steps within the clearance skip the check for land, so it must err on the short side.
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Masks:
-    """Land on a grid that is finer than the map's. `blocked` is the land together with any barred areas."""
+    """Land on a grid that is finer than the map's. `blocked` is the land together with any barred areas.
+
+    The `key` tells them from any others.
+    """
 
     grid: Grid
     fine: Grid
-    land: np.ndarray
-    blocked: np.ndarray
+    land: np.ndarray = field(compare=False)
+    blocked: np.ndarray = field(compare=False)
+    key: tuple[object, ...]
 
     @classmethod
     def of(
@@ -46,14 +50,10 @@ class Masks:
     ) -> Masks:
         """The land is less any inland `water`."""
         fine, is_land = gridded_land(land, grid, water)
-        if barred is None:
-            return cls(grid, fine, is_land, is_land)
-        return cls(grid, fine, is_land, is_land | rasterise(barred.buffer(BARRED_MARGIN * fine.dlat), fine))
-
-    @property
-    def key(self) -> tuple[object, ...]:
-        """What tells them from any others."""
-        return self.grid, self.fine, _digest(self.land), _digest(self.blocked)
+        blocked = is_land
+        if barred is not None:
+            blocked = is_land | rasterise(barred.buffer(BARRED_MARGIN * fine.dlat), fine)
+        return cls(grid, fine, is_land, blocked, (grid, fine, _digest(is_land), _digest(blocked)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,10 +106,7 @@ class Ocean:
         The colony's own coast is the land within `coast_reach_km` of it, or its whole island if small. Home is
         the sea within `home_radius_km` of that coast or of the colony point.
         """
-        masks = Masks.of(grid, land, water, barred)
-        key = "ocean", *masks.key, colony, home_radius_km, coast_reach_km
-        arrays = cached_arrays(key, lambda: _survey(masks, colony, home_radius_km, coast_reach_km))
-        return cls(grid, colony, **arrays)  # type: ignore[arg-type]
+        return _ocean(Masks.of(grid, land, water, barred), colony, home_radius_km, coast_reach_km)
 
     @property
     def is_shared(self) -> bool:
@@ -186,6 +183,13 @@ class Ocean:
         """The share of each map cell that is sea."""
         land_cells = _count_by_map_cell(self.surface & LAND, self.grid)
         return 1 - land_cells / self.refinement**2
+
+
+@lru_cache(maxsize=1)  # A fit and its checks ask for the same one in turn.
+def _ocean(masks: Masks, colony: tuple[float, float], home_radius_km: float, coast_reach_km: float) -> Ocean:
+    key = "ocean", *masks.key, colony, home_radius_km, coast_reach_km
+    arrays = cached_arrays(key, lambda: _survey(masks, colony, home_radius_km, coast_reach_km))
+    return Ocean(masks.grid, colony, **arrays)  # type: ignore[arg-type]
 
 
 def _digest(mask: np.ndarray) -> str:

@@ -98,9 +98,13 @@ class Smoother:
 
     def _widths_km(self, width: Width) -> np.ndarray:
         """By block in use. None is narrower than the narrowest fixed kernel."""
+        return np.maximum(width.km * self._relative_distances**width.power, self._block_km * BANDWIDTHS[0])
+
+    @cached_property
+    def _relative_distances(self) -> np.ndarray:
+        """By block in use, its distance from the colony as a multiple of the fixes' median."""
         colony_km = np.maximum(self.scorer.blocks.colony_km, self._block_km / 2)
-        growth = (colony_km[self._used] / np.median(colony_km[self.scorer.block])) ** width.power
-        return np.maximum(width.km * growth, self._block_km * BANDWIDTHS[0])
+        return colony_km[self._used] / np.median(colony_km[self.scorer.block])
 
     def _training(self) -> np.ndarray:
         """By (block in use, fold, period), the fixes outside the fold."""
@@ -154,4 +158,5 @@ class Smoother:
 
 
 def _gaussian(squared_km: np.ndarray, widths_km: np.ndarray) -> np.ndarray:
-    return np.exp(np.maximum(squared_km * (-0.5 / widths_km**2).astype("f4"), LEAST_EXPONENT))
+    exponents = squared_km * (-0.5 / widths_km**2).astype("f4")
+    return np.exp(np.maximum(exponents, LEAST_EXPONENT, out=exponents), out=exponents)

@@ -153,7 +153,8 @@ class Herd:
         self._neighbours = None
 
     def _turn_all_round(self) -> None:
-        self.turn_round(np.flatnonzero(self.roster.may_repeat & ~self.has_trip(slice(None))))
+        if self.simulator.departures.repeat:
+            self.turn_round(np.flatnonzero(self.roster.may_repeat & ~self.has_trip(slice(None))))
 
     def turn_round(self, rows: np.ndarray) -> None:
         """Give any of some seals whose trips have just ended their stays ashore, and their next trips.

@@ -28,8 +28,9 @@ class SharedState:
 
     def enter(self, agent: object, *, has_rule: bool) -> int:
         """Give an agent the next row."""
-        self.reserve(1)
         row = len(self.members)
+        if row == self.herd.roster.count:
+            self.herd.add(1)
         self.members.append(agent)
         self.herd.roster.has_rule[row] = has_rule
         return row

@@ -8,7 +8,7 @@ from scipy import sparse
 from haulout.inference.model.grounds.blur import Blur
 from haulout.inference.model.grounds.candidates import Candidates
 from haulout.inference.model.grounds.itinerary import durations_of, evenly
-from haulout.landscapes.sphere import as_places
+from haulout.landscapes import rough
 
 # Candidates are drawn once, from all of these, and then reweighted to stand for any blur.
 PROPOSALS = [
@@ -24,7 +24,8 @@ FLOOR = 0.01  # This share of a prediction is even, so that one animal which goe
 
 
 def proposed_draws(ranges_km: np.ndarray) -> np.ndarray:
-    return np.hstack([blur.draws(ranges_km, CANDIDATES) for blur in PROPOSALS])
+    """Single precision is ample, and they are reweighted hundreds of times."""
+    return np.hstack([blur.draws(ranges_km, CANDIDATES) for blur in PROPOSALS], dtype=np.complex64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +73,7 @@ class Prediction:
 
         ocean = candidates.surroundings.ocean
         days = durations_of(candidates.itineraries)
-        points = as_places(ocean.colony, *ocean.at_sea(*candidates.positions(np.outer(days, evenly(POINTS)))))
+        points = rough.as_places(ocean.colony, *ocean.at_sea(*candidates.positions(np.outer(days, evenly(POINTS)))))
         point_cells, cell_km2 = _cells(points, least_cell_km)
         trip_shares = days / np.bincount(trip_animals, days)[trip_animals]
         density = trip_shares[:, None, None] / (POINTS * (animals - 1) * cell_km2)
@@ -88,7 +89,8 @@ class Prediction:
         """For each animal, the mean logarithm of the density at its fixes."""
         candidates = self.candidates
         reweighting = blur.density(candidates.draws, candidates.ranges_km) / self.proposal
-        chances = candidates.chances(np.log(reweighting) - self.mismatches @ strengths).ravel()
+        mismatch = self.mismatches.reshape(reweighting.size, -1) @ strengths.astype("f4")
+        chances = candidates.chances(np.log(reweighting) - mismatch.reshape(reweighting.shape)).ravel().astype(float)
         density = (self.everyone @ chances)[self.cell] - self.own @ chances
         return self.time_shares @ np.log(density + FLOOR / (np.pi * candidates.longest_km**2))
 
@@ -99,18 +101,20 @@ def _cells(places: np.ndarray, least_km: float) -> tuple[np.ndarray, np.ndarray]
     ring = np.floor(np.arcsinh(np.abs(places) / scale_km) / CELL_SHARE).astype(int)
     edges_km = scale_km * np.sinh(CELL_SHARE * np.arange(ring.max() + 2))
     sectors = np.ceil(2 * np.pi * edges_km[:-1] / np.diff(edges_km)).clip(1)
-    sector = np.floor(np.angle(places) / (2 * np.pi) % 1 * sectors[ring]).astype(int)
+    turns = np.angle(places) / (2 * np.pi)
+    sector = ((turns + (turns < 0)) * sectors[ring]).astype(int)
     return ring * MOST_SECTORS + sector, (np.pi * np.diff(edges_km**2) / sectors)[ring]
 
 
-def _find(ordered: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """Where each value is among some that are in order, or -1."""
-    index = np.minimum(np.searchsorted(ordered, values), len(ordered) - 1)
-    return np.where(ordered[index] == values, index, -1)
+def _find(known: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+    """Where each whole number is among some that are known, or -1."""
+    places = np.full(known.max() + 3, -1, np.int32)  # The two ends stand for any that are smaller or larger.
+    places[known + 1] = np.arange(len(known))
+    return places.take(numbers + 1, mode="clip")
 
 
 def _by_candidate(density: np.ndarray, rows: np.ndarray, count: int) -> sparse.csr_array:
     """The points' densities, added up by row and by candidate. Points with the row -1 are left out."""
     (found,) = np.nonzero(rows.ravel() >= 0)
-    entries = density.ravel()[found], (rows.ravel()[found], found // POINTS)
+    entries = density.ravel()[found], (rows.ravel()[found], (found // POINTS).astype(rows.dtype))
     return sparse.csr_array(entries, shape=(count, rows.size // POINTS))

@@ -17,7 +17,7 @@ from haulout.inference.fitting.search.spreads import settle
 MOST_ITERATIONS = 500
 TOLERANCE = 1e-6  # The search has converged when it expects to gain less than this,
 STALLED_TOLERANCE = 1e-3  # or less than this where rounding lets no move gain anything.
-REFIT_TOLERANCE = 1e-3  # leaves a refit within 0.03 standard errors of its optimum, far inside the bootstrap's noise
+REFIT_TOLERANCE = 1e-2  # leaves a refit within 0.1 standard errors of its optimum, far inside the bootstrap's noise
 FAR_GAIN = 0.1  # While a move gains more than this times the root of the rows, the optimum is still far off.
 
 
@@ -102,5 +102,6 @@ def _updated(covariance: np.ndarray, move: np.ndarray, gradient_fall: np.ndarray
     bend = move @ gradient_fall
     if not bend > 0:
         return covariance
-    left = np.eye(len(move)) - np.outer(move, gradient_fall) / bend
-    return left @ covariance @ left.T + np.outer(move, move) / bend
+    expected = covariance @ gradient_fall
+    half = move[:, None] * ((1 + gradient_fall @ expected / bend) / 2 * move - expected) / bend
+    return covariance + half + half.T

@@ -36,8 +36,8 @@ class Blur(Settings):
     usual_km: PositiveFloat = 1
 
     def density(self, draws: np.ndarray, ranges_km: np.ndarray) -> np.ndarray:
-        """At draws that are by (trip, draw)."""
-        stretch, turn = self._widths(ranges_km)
+        """At draws that are by (trip, draw), in their own precision."""
+        stretch, turn = np.array(self._widths(ranges_km), draws.real.dtype)
         squared = (draws.real / stretch) ** 2 + (draws.imag / turn) ** 2
         return 1 / (2 * np.pi * stretch * turn * (1 + squared / 2) ** 2)
 

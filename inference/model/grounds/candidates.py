@@ -9,7 +9,7 @@ import numpy as np
 from haulout.inference.model.grounds.habitat import POINTS, Liking, mismatches
 from haulout.inference.model.grounds.itinerary import Itinerary, ranges_of
 from haulout.inference.model.place import Surroundings
-from haulout.landscapes.sphere import as_positions, distance_km
+from haulout.landscapes import rough
 
 MOST_TURN_DEGREES = 60  # No trip is turned by more than this,
 MOST_STRETCH = 4  # or stretched or shrunk by more than this,
@@ -54,7 +54,8 @@ class Candidates:
     def positions(self, days: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Longitudes and latitudes by (trip, candidate, point), on days since departure that are by (trip, point)."""
         places = [np.interp(its, trip.days, trip.places) for trip, its in zip(self.itineraries, days, strict=True)]
-        return as_positions(self.surroundings.ocean.colony, self.factors[..., None] * np.array(places)[:, None])
+        blurred = np.multiply(self.factors[..., None], np.array(places)[:, None], dtype=np.complex64)
+        return rough.as_positions(self.surroundings.ocean.colony, blurred)
 
     def read(self, layer: str, departures: np.ndarray) -> np.ndarray:
         """A layer by (trip, candidate, point), for trips that leave on these days."""
@@ -76,8 +77,8 @@ class Candidates:
     def _log_feasibility(self) -> np.ndarray:
         """Grounds on land are moved to the shore, but a candidate is the rarer, the farther its grounds must move."""
         positions = self._habitat_positions
-        moved_km = distance_km(*positions, *self.surroundings.ocean.at_sea(*positions)).mean(axis=2)
-        return np.where(self.allowed, -moved_km / (INLAND_SHARE * self.ranges_km[:, None]), -np.inf)
+        moved_km = rough.distance_km(*positions, *self.surroundings.ocean.at_sea(*positions)).mean(axis=2)
+        return np.where(self.allowed, -moved_km / (INLAND_SHARE * self.ranges_km[:, None]), -np.inf).astype("f4")
 
     @cached_property
     def _habitat_days(self) -> np.ndarray:

@@ -41,9 +41,9 @@ def mismatches(liking: Liking, values: np.ndarray) -> np.ndarray:
     the worst of its trip's others: nothing shows that the habitat is there.
     """
     excess = (values - liking.values[:, None]).astype("f4")
-    sides = np.maximum(np.stack([-excess, excess], axis=-1), 0)
+    sums = np.dstack([np.einsum("tcp->tc", np.fmax(side, 0)) for side in (-excess, excess)])
     with np.errstate(invalid="ignore"):
-        means = np.nansum(sides, axis=2) / np.isfinite(sides).sum(axis=2)
+        means = sums / np.einsum("tcp->tc", np.isfinite(excess), dtype="f4")[..., None]
     worst = np.fmax.reduce(means, axis=1, keepdims=True, initial=0)
     return np.where(np.isnan(means), worst, means).astype("f4")
 

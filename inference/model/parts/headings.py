@@ -15,6 +15,7 @@ from haulout.support.compiling import compiled, inlined
 
 BESSEL_END = 64  # Above this concentration, a short series is as exact as the table.
 BESSEL_CELLS = 32  # for each unit of concentration
+ROUNDING = 1e-14  # Concentrations that differ by a smaller share are the same.
 
 
 class Headings(Emission):
@@ -71,12 +72,17 @@ def _von_mises(predictors: np.ndarray, turned: np.ndarray, bessel: np.ndarray, l
         density = log_density[state]
         along = predictors[0, state]
         across = predictors[1, state]
+        last_squared = log_i0 = pull = 0.0
         for t in range(len(density)):
-            concentration = math.sqrt(along[t] ** 2 + across[t] ** 2 + 1e-200)  # never 0, since it divides
-            log_i0, slope = _log_i0(concentration, bessel)
+            squared = along[t] ** 2 + across[t] ** 2 + 1e-200  # never 0, since it divides
+            if not abs(squared - last_squared) < ROUNDING * squared:  # In a correlated walk it seldom changes.
+                concentration = math.sqrt(squared)
+                log_i0, slope = _log_i0(concentration, bessel)
+                pull = slope / concentration
+                last_squared = squared
             density[t] += along[t] - log_i0 - turned[t] * math.log(2 * math.pi)
-            along[t] = 1 - slope / concentration * along[t]
-            across[t] = -slope / concentration * across[t]
+            along[t] = 1 - pull * along[t]
+            across[t] = -pull * across[t]
 
 
 @inlined

@@ -12,7 +12,8 @@ from haulout.inference.model.grounds.grounds import Grounds
 from haulout.inference.model.grounds.habitat import strengths
 from haulout.inference.model.grounds.itinerary import ranges_of
 from haulout.inference.model.place import Surroundings
-from haulout.landscapes.sphere import as_positions, distance_km, whole_degrees
+from haulout.landscapes import rough
+from haulout.landscapes.sphere import whole_degrees
 from haulout.simulator.engine.arrays import HOMEWARD
 from haulout.simulator.population.grounds.legs import Plans, TaggedLegs
 from haulout.simulator.population.season.departures import Departures, Starts
@@ -135,7 +136,7 @@ class Itineraries:
         places = self._places * self.candidates.factors.T.repeat(np.diff(bounds), axis=1)
         landings = bounds[1:][[trip.lands for trip in self.candidates.itineraries]] - 1
         places[:, landings] = self._places[landings]  # Another colony stays where it is, whatever the blur.
-        lon, lat = ocean.at_sea(*as_positions(ocean.colony, places))
+        lon, lat = ocean.at_sea(*rough.as_positions(ocean.colony, places))
         homeward = np.flatnonzero(tagged["ending"] == HOMEWARD)
         lon[:, homeward], lat[:, homeward] = self._landing_towards(places[:, homeward - 1])
         from_lon = np.roll(lon, 1, axis=1)
@@ -143,7 +144,7 @@ class Itineraries:
         from_lon[:, bounds[:-1]], from_lat[:, bounds[:-1]] = self._landing_towards(places[:, bounds[:-1]])
 
         legs = np.tile(tagged, (len(places), 1))
-        legs["steps"] += distance_km(from_lon, from_lat, lon, lat) / legs["pace_km"]
+        legs["steps"] += rough.distance_km(from_lon, from_lat, lon, lat) / legs["pace_km"]
         legs["x"], legs["y"] = ocean.grid.in_cells(lon, lat)
         return legs
 
