@@ -15,7 +15,8 @@ from haulout.support.interpreters import without_freezing
 COARSE_DEGREES = 0.015  # The coarse coast is true to this,
 ISLAND_DETAIL = 100  # and each island to its own size divided by this,
 FINEST_DEGREES = 0.002  # down to about 200 m, which is as good as the global coastline is.
-RING_POINTS = 16  # at which the land round a position is looked for
+RING_POINTS = 16  # Land is looked for at this many points round a position,
+RING_SHARES = np.array([0, 0.5, 1])  # at each of these shares of the distance.
 
 
 def land_near(region: shapely.Geometry, *, coarse: bool = False) -> np.ndarray:
@@ -28,18 +29,26 @@ def land_near(region: shapely.Geometry, *, coarse: bool = False) -> np.ndarray:
 
 def near_shore(lon: np.ndarray, lat: np.ndarray, km: float) -> np.ndarray:
     """Whether there is both land and sea within so many km of each position. The coastline has no lakes."""
-    if not len(lon):
-        return np.zeros(0, bool)
+    on_land = _land_round(lon, lat, km)
+    return on_land.any(axis=1) & ~on_land.all(axis=1)
 
-    def search() -> dict[str, np.ndarray]:
-        bearings = np.linspace(0, 2 * np.pi, RING_POINTS, endpoint=False)
-        x, y = destination(lon[:, None, None], lat[:, None, None], bearings[:, None], km * np.array([0, 0.5, 1]))
-        points = shapely.points(x.ravel(), y.ravel())
-        _, inland = shapely.STRtree(points).query(land_near(shapely.box(*shapely.total_bounds(points))), "contains")
-        on_land = np.isin(np.arange(len(points)), inland).reshape(len(lon), -1)
-        return {"near": on_land.min(axis=1) != on_land.max(axis=1)}
 
-    return cached_arrays(("near shore", lon.tolist(), lat.tolist(), km), search)["near"]
+def offshore(lon: np.ndarray, lat: np.ndarray, km: np.ndarray) -> np.ndarray:
+    """Whether there is only sea within its own number of km of each position."""
+    return ~_land_round(lon, lat, km).any(axis=1)
+
+
+def _land_round(lon: np.ndarray, lat: np.ndarray, km: np.ndarray | float) -> np.ndarray:
+    """By (position, point), whether some points within a distance are on land."""
+    radii_km = np.multiply.outer(km, RING_SHARES.repeat(RING_POINTS))
+    bearings = np.tile(np.linspace(0, 2 * np.pi, RING_POINTS, endpoint=False), len(RING_SHARES))
+    x, y = destination(lon[:, None], lat[:, None], bearings, radii_km)
+    on_land = np.zeros(x.shape, bool)
+    if len(lon):
+        polygons = land_near(shapely.box(x.min(), y.min(), x.max(), y.max()))
+        _, inland = shapely.STRtree(shapely.points(x.ravel(), y.ravel())).query(polygons, "contains")
+        on_land.flat[inland] = True
+    return on_land
 
 
 def _meet(bounds: np.ndarray, boxes: np.ndarray) -> np.ndarray:

@@ -23,6 +23,7 @@ from haulout.inference.preparation.places.checking import check_homes
 from haulout.inference.preparation.places.haul_outs import Rest, find_rests, name_haul_outs, split_at_rests
 from haulout.inference.preparation.places.labelling import with_colonies
 from haulout.inference.preparation.places.proposing import central_start, propose_colonies
+from haulout.inference.preparation.places.short_trips import keeping_short_trips
 from haulout.inference.preparation.places.visits import are_trips, keep_visits
 from haulout.inference.preparation.regular import choose_step, regularise
 from haulout.inference.preparation.rules import TRIP_RADII, TripRules
@@ -100,6 +101,8 @@ def cut_trips(
     colony_km = homes.km(deployed)
     if len(deployed) < len(cleaned.fixes):
         rules = TripRules.from_data(deployed, colony_km, radius_km)
+    if not radius_km:
+        rules = keeping_short_trips(rules, deployed, colony_km)
     if has_own_trips(deployed) and cleaned.regular and not are_trips(deployed, colony_km, rules):
         del fixes["trip_id"]
         cut = cut_trips(fixes, colonies, radius_km, step_days, shortest_days)
