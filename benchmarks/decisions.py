@@ -4,6 +4,7 @@ import runpy
 import subprocess
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import geopandas
@@ -15,7 +16,10 @@ from real_sets import TRACKS, TWELVE_SETS
 
 import haulout
 from haulout.landscapes.sphere import destination
+from haulout.scenarios.planning.reserves.findings import ShareToAsk
+from haulout.scenarios.planning.reserves.sites import Sites
 
+FEWEST_WITH_TWO_TRIPS = 8  # animals
 BOOBIES = TWELVE_SETS["Masked boobies, St Helena"]
 EVERYTHING = f"""
 tracks = "{SEALS}"
@@ -111,6 +115,46 @@ def reserves():
         )
 
 
+def larger_reserves():
+    """What haulout expects of a reserve that is drawn at the share which it advises."""
+    print("| Tracks | Expected at 0.3 | Share advised | Expected at that | Left out at 0.3 | Left out at that |")
+    for name, real_set in TWELVE_SETS.items():
+
+        def reserve(share, real_set=real_set):
+            return haulout.run(study_of(real_set, reserve={"share": share}, replicates=50, robustness=False)).reserve
+
+        first = reserve(0.3)
+        for advice in (finding for finding in first.findings if isinstance(finding, ShareToAsk)):
+            before, after = first.targets.iloc[0], reserve(advice.share).targets.iloc[0]
+            print(
+                f"| {name} | {before.estimate:.0%} | {advice.share} | {after.estimate:.0%} | "
+                f"{before.left_out_share:.0%} | {after.left_out_share:.0%} |",
+                flush=True,
+            )
+
+
+def cores():
+    """How much of an animal's last trip lies in the core area of its earlier ones. Half should."""
+    print("| Tracks | Animals | Kernel, km | At that width | At half of it |")
+    for name, real_set in TWELVE_SETS.items():
+        fit = haulout.fit(**real_set.keywords, model="michelot", starts=1, bootstrap=0)
+        fixes = fit.prepared.tracks.dropna(subset="lon")
+        is_last = fixes["trip_id"] == fixes.groupby("animal_id")["trip_id"].transform("last")
+        earlier = fixes[~is_last]
+        last = fixes[is_last & fixes["animal_id"].isin(earlier["animal_id"])].groupby("animal_id")
+        if len(last) < FEWEST_WITH_TWO_TRIPS:
+            continue
+        ocean = fit.model.site.ocean()
+        cells = [ocean.grid.cells(own["lon"].to_numpy(), own["lat"].to_numpy()) for _, own in last]
+        usual = Sites(name, None, ocean, earlier, None, level=0.95, seed=1)
+        narrow = replace(usual, stated_kernel_km=usual.kernel_km / 2)
+        held = [
+            np.mean([np.isin(*pair).mean() for pair in zip(cells, sites.core_cells, strict=True)])
+            for sites in (usual, narrow)
+        ]
+        print(f"| {name} | {len(last)} | {usual.kernel_km:.1f} | {held[0]:.0%} | {held[1]:.0%} |")
+
+
 def thirds():
     """`power` on each third of the boobies, against a study of them all, for the four quarters round the colony."""
     prepared = haulout.prepare(**BOOBIES.keywords)
@@ -161,5 +205,14 @@ def speed():
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["adelies", "boobies", "detours", "reserves", "thirds", "speed"]:
+    for part in sys.argv[1:] or [
+        "adelies",
+        "boobies",
+        "detours",
+        "reserves",
+        "larger_reserves",
+        "cores",
+        "thirds",
+        "speed",
+    ]:
         globals()[part]()

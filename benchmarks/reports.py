@@ -14,7 +14,6 @@ from real_sets import TWELVE_SETS
 import haulout
 
 SEAL_STUDY = {"tracks": SEALS, "colonies": {"Kerguelen": {"lon": COLONY[0], "lat": COLONY[1]}}, "replicates": 20}
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 
 def many_zones():
@@ -52,7 +51,7 @@ def open_until(browser, report, selector):
 if __name__ == "__main__":
     print("| Report | MB | Until the map can be used, s | Until all is drawn, s |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         for number, (name, make) in enumerate(REPORTS.items()):
             report = Path(scratch, str(number), "report.html")
             make(report.parent)

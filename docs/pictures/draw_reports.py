@@ -10,7 +10,6 @@ from playwright.sync_api import sync_playwright
 import haulout
 
 PICTURES = Path(__file__).resolve().parent
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 COLOURS = 256  # A palette keeps each file small.
 # For each picture: the example, the reader's choices, and the part of the page.
 SHOTS = {
@@ -20,7 +19,7 @@ SHOTS = {
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         for name, (example, choices, part) in SHOTS.items():
             folder = Path(scratch, example)
             haulout.demo(folder, example=example)

@@ -29,24 +29,19 @@ def densities(fit: Fit) -> Chart:
     turns = fit.states["turn"]
     km = np.linspace(0, steps.quantile(LONGEST_STEP_QUANTILE), CURVE_POINTS + 1)[1:]
     radians = np.linspace(-np.pi, np.pi, CURVE_POINTS)
-    shapes = np.exp(fit.model.parts.step_lengths.log_shapes(fit.model.coefficients))
+    parts = fit.model.parts
     mean_km = fit.mean_steps
     pulls = fit.heading_pulls
 
-    def gamma(state: int, rows: np.ndarray) -> np.ndarray:
-        shape = shapes[state]
-        rate = shape / mean_km[state, rows, None]
-        return np.exp(shape * np.log(rate * km) - rate * km - special.gammaln(shape)) / km
+    def of_steps(state: int, rows: np.ndarray) -> np.ndarray:
+        return parts.step_lengths.density(fit.model.coefficients, state, mean_km[state, rows], km)
 
-    def von_mises(state: int, rows: np.ndarray) -> np.ndarray:
-        along, across = pulls[:, state, rows, None]
-        kappa = np.hypot(along, across)
-        mean_turn = turns.to_numpy()[rows, None] - np.arctan2(across, along)
-        return np.exp(kappa * (np.cos(radians - mean_turn) - 1)) / (2 * np.pi * special.i0e(kappa))
+    def of_turns(state: int, rows: np.ndarray) -> np.ndarray:
+        return parts.headings.density(pulls[:, state, rows], radians - turns.to_numpy()[rows, None])
 
     panels = [
-        _mixture("Step length (km)", steps, fit.states["state"], km, gamma),
-        _mixture("Turn (radians, anticlockwise)", turns, fit.states["state"], radians, von_mises),
+        _mixture("Step length (km)", steps, fit.states["state"], km, of_steps),
+        _mixture("Turn (radians, anticlockwise)", turns, fit.states["state"], radians, of_turns),
     ]
     caption = (
         "The grey bars are the observed steps and turns, and each curve is a state's part of them. In a good fit, the "

@@ -52,6 +52,11 @@ class ScenarioPlan:
     def first_simulator(self) -> Simulator:
         return next(iter(self.simulators.values()))
 
+    @property
+    def omits_trips(self) -> bool:
+        """Whether any colony's simulated animals make one trip each, where its tagged ones made several."""
+        return any(simulator.omits_trips for simulator in self.simulators.values())
+
 
 @dataclass(frozen=True, eq=False)
 class Plan:

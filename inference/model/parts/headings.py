@@ -60,6 +60,14 @@ class Headings(Emission):
             Quantity(f"{state}.mean_turn", needs, lambda at: np.arctan2(at[turn], at[persistence]), is_angle=True),
         ]
 
+    def density(self, pulls: np.ndarray, angles: np.ndarray) -> np.ndarray:
+        """Of headings at `angles` from the steps taken, by (row, angle). `pulls` are one state's predictors."""
+        along, across = pulls[..., None]
+        turned = ((along + 1j * across) * np.exp(1j * angles)).reshape(1, -1)
+        log_density = np.zeros(turned.shape)
+        _von_mises(np.array([turned.real, turned.imag]), np.ones(turned.size), _BESSEL, log_density)
+        return np.exp(log_density).reshape(angles.shape)
+
     def add_log_density(
         self, predictors: np.ndarray, constants: np.ndarray, observed: np.ndarray, log_density: np.ndarray
     ) -> None:

@@ -101,6 +101,12 @@ class StepLengths(Emission):
         zero = self.zero_chances(values)[:, None]
         return np.where(step_km == 0, zero / 2, zero + (1 - zero) * special.gammainc(shape, shape * step_km / mean_km))
 
+    def density(self, values: Values, state: int, mean_km: np.ndarray, step_km: np.ndarray) -> np.ndarray:
+        """Of a state's steps that move, by (mean, length)."""
+        shape = np.exp(self.log_shapes(values)[state])
+        scaled = shape * step_km / mean_km[:, None]
+        return np.exp(shape * np.log(scaled) - scaled - special.gammaln(shape)) / step_km
+
     def add_log_density(
         self, predictors: np.ndarray, constants: np.ndarray, observed: np.ndarray, log_density: np.ndarray
     ) -> None:

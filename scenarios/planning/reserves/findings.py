@@ -54,6 +54,17 @@ class ChanceMet(Finding):
 
 
 @dataclass(frozen=True)
+class ShareToAsk(Finding):
+    """The `share` of the map that a reserve should hold, if real animals are to get the `goal`."""
+
+    goal: float
+    share: float
+
+    def __str__(self) -> str:
+        return f"For a reserve that is expected to hold {100 * self.goal:g}%, ask for a share of about {self.share:g}."
+
+
+@dataclass(frozen=True)
 class LeftOutHeld(Finding):
     share: Estimate
     animals: int

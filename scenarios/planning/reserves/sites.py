@@ -46,9 +46,8 @@ class Sites:
         """
         grid = self.ocean.grid
         area = grid.cell_area.ravel()
-        cells, densities = self._densities
-        counts = sum(enclosing_share(density, area[cells]) < CORE_SHARE for density in densities)
-        tagged = len(densities)
+        cells, counts = np.unique(np.concatenate(self.core_cells), return_counts=True)
+        tagged = len(self.core_cells)
         least = np.arange(1, np.max(counts) + 1)
         tail = (1 - self.level) / 2
         shares = {
@@ -68,6 +67,13 @@ class Sites:
             kernel_km=self.kernel_km,
             geometry=[outline(grid, cells[counts >= number]) for number in least],
         )
+
+    @cached_property
+    def core_cells(self) -> list[np.ndarray]:
+        """For each animal, in the order of their names, the map cells that hold half of its smoothed time."""
+        cells, densities = self._densities
+        area = self.ocean.grid.cell_area.ravel()[cells]
+        return [cells[enclosing_share(density, area) < CORE_SHARE] for density in densities]
 
     @cached_property
     def kernel_km(self) -> float:

@@ -2,7 +2,7 @@
 
 from haulout.scenarios.planning.assessment import Assessment
 from haulout.scenarios.planning.closures import LEAD
-from haulout.scenarios.planning.reserves.findings import ChanceMet, LeftOutHeld, ReserveDrawn
+from haulout.scenarios.planning.reserves.findings import ChanceMet, LeftOutHeld, ReserveDrawn, ShareToAsk
 from haulout.scenarios.reports.page.blocks import Lines
 from haulout.scenarios.reports.sections import cautions, of_kinds
 from haulout.scenarios.reports.study.options import Option, period_of
@@ -37,7 +37,7 @@ def answer_of(results: Assessment) -> Lines:
 
 def sureness_of(results: Assessment) -> Lines:
     standing = results.conclusions()
-    lines: list[Finding | str] = [*of_kinds(results.reserve_findings, ChanceMet, LeftOutHeld)]
+    lines: list[Finding | str] = [*of_kinds(results.reserve_findings, ChanceMet, ShareToAsk, LeftOutHeld)]
     lines += [found.about(results.ranking["zone"].iloc[0]) for found in standing if isinstance(found, ChanceFirst)]
     lines += results.robustness_findings
     told = [*filter(None, [best_closure(results)]), *_other_scenarios(results)[:TOLD_SCENARIOS]]

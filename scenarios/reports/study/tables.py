@@ -47,7 +47,7 @@ def scenario_tables(results: StudyResults, scenario: str) -> list[Table]:
     reached = list(ranking.index[visits.to_numpy() > 0])
     tables = []
     if reached:
-        omits_trips = results.plan.scenarios[scenario].first_simulator.omits_trips
+        omits_trips = results.plan.scenarios[scenario].omits_trips
         use = _use_table(figures, ranking, reached, scenario)
         tables += [
             replace(use, caption=f"{use.caption} {OneTripEach()}") if omits_trips else use,

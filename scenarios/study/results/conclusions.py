@@ -52,13 +52,10 @@ class Conclusions:
     def standing(self) -> list[Finding]:
         """The leading zone and its season, and what they rest on."""
         found = self._leader() + self._misfit() + self._colonies()
-        simulators = self.plan.scenarios[self.scenario].simulators.values()
+        planned = self.plan.scenarios[self.scenario]
+        simulators = planned.simulators.values()
         seasons = {tuple(from_days(one.departures.season).date) if one.departures.repeat else () for one in simulators}
-        if (
-            len(self.ranking)
-            and self.plan.study.rank_by == "visit_share"
-            and any(one.omits_trips for one in simulators)
-        ):
+        if len(self.ranking) and self.plan.study.rank_by == "visit_share" and planned.omits_trips:
             found.append(OneTripEach())
         if len(seasons) > 1:
             return [*found, findings.SeasonsDiffer()]

@@ -158,12 +158,15 @@ class StudyResults(Result):
 
     def changes(self, scenario: str) -> list[Finding]:
         """How a scenario differs from the baseline."""
-        return self._conclusions(scenario).changes()
+        return list(self._changes(scenario))
+
+    @cached_property
+    def _changes(self) -> Callable[[str], list[Finding]]:
+        return cache(lambda scenario: self._conclusions(scenario).changes())
 
     def conclusions(self, scenario: str = BASELINE) -> list[Finding]:
         """All that is found of a scenario: its changes, and then its leading zone."""
-        conclusions = self._conclusions(scenario)
-        return conclusions.changes() + conclusions.standing()
+        return self.changes(scenario) + self._conclusions(scenario).standing()
 
     def _conclusions(self, scenario: str) -> Conclusions:
         tables = self.figures_of(scenario), self.ranking_of(scenario), self.apportioning

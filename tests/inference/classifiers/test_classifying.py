@@ -59,6 +59,14 @@ def test_short_records_of_slowly_drifting_speed_seldom_have_transitions():
     assert len(haulout.classify(tracks).summary["no_transitions_found"]) >= 95
 
 
+def test_an_animals_p_value_depends_neither_on_the_others_nor_on_threads():
+    tracks = one_mode(np.random.default_rng(1), 12, 0.5)
+    tracks = tracks[tracks.groupby("id").cumcount() < 100 + 30 * tracks["id"]]
+    together = haulout.classify(tracks, epsilon=5, threads=2).animals["p_value"]
+    shortest = haulout.classify(tracks[tracks["id"] < 8], epsilon=5, threads=1).animals["p_value"]
+    assert shortest.tolist() == together[:8].tolist()
+
+
 def test_a_few_long_and_gradual_bouts_are_found():
     rng = np.random.default_rng(1)
     mean_km = np.interp(range(STEPS), [40, 110, 400, 480], [30, 12, 12, 28])

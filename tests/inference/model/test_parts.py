@@ -100,3 +100,16 @@ def test_blurred_bearings_follow_their_von_mises():
     uniforms = np.linspace(0.01, 0.99, 9)
     drawn = trip_kernels.draw_bearings(np.ones(9), 8, uniforms)
     assert stats.vonmises.cdf(drawn, 8, loc=1) == pytest.approx(uniforms, abs=1e-4)
+
+
+def test_the_densities_that_are_charted_are_a_gamma_and_a_von_mises():
+    model = toy_model()
+    km, means = np.linspace(0.1, 30, 50), np.array([2.0, 9.0])
+    gamma = stats.gamma.pdf(km, 5, scale=means[:, None] / 5)
+    assert model.parts.step_lengths.density(model.coefficients, 1, means, km) == pytest.approx(gamma)
+
+    # A pull of (along, across) makes the likeliest heading lie at minus its angle from the step taken.
+    pulls = np.array([[3.0, -0.5, 80.0], [4.0, 0.2, 0.0]])
+    angles = np.tile(np.linspace(-3, 3, 41), (3, 1))
+    von_mises = stats.vonmises.pdf(angles, np.hypot(*pulls)[:, None], -np.arctan2(pulls[1], pulls[0])[:, None])
+    assert model.parts.headings.density(pulls, angles) == pytest.approx(von_mises, rel=1e-6)

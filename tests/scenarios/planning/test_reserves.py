@@ -17,6 +17,7 @@ from haulout.landscapes.grid import Grid
 from haulout.landscapes.ocean.ocean import Ocean
 from haulout.landscapes.sphere import destination
 from haulout.landscapes.vectors.polygons import area_km2
+from haulout.scenarios.planning.reserves.findings import ShareToAsk
 from haulout.scenarios.planning.reserves.sites import Sites
 from haulout.scenarios.planning.reserves.units import Units
 
@@ -143,6 +144,15 @@ def test_a_reserve_drawn_from_scattered_animals_flatters_them():
     assert unsure.targets["chance_met"][0] < 0.25
     frequencies = [one.planning_units.query("selected == 1")["frequency"].mean() for one in (sure, unsure)]
     assert frequencies[0] > 0.7 > frequencies[1]
+
+
+def test_a_reserve_at_the_advised_share_is_expected_to_meet_the_first_target():
+    model = model_with_grounds(*[out_and_back(200, 45 * number) for number in range(8)], blur=(15, 0.15))
+    first = run(model, replicates=20).reserve
+    (advice,) = (finding for finding in first.findings if isinstance(finding, ShareToAsk))
+    second = run(model, replicates=20, share=advice.share).reserve
+    assert first.targets["estimate"][0] < 0.26
+    assert second.targets["estimate"][0] == pytest.approx(0.3, abs=0.03)
 
 
 def test_the_files_of_a_reserve_from_tracks(tmp_path):
