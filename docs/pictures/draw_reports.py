@@ -17,6 +17,11 @@ SHOTS = {
     "report-compare": ("ice", "scenario=retreat&compare=true", "#answer .atlas"),
 }
 
+
+def shrink(path):
+    Image.open(path).convert("RGB").quantize(COLOURS, dither=Image.Dither.NONE).save(path, optimize=True)
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
@@ -28,4 +33,4 @@ if __name__ == "__main__":
             page.wait_for_selector("main[aria-busy=false]")
             path = PICTURES / f"{name}.png"
             page.locator(part).screenshot(path=path)
-            Image.open(path).convert("RGB").quantize(COLOURS, dither=Image.Dither.NONE).save(path, optimize=True)
+            shrink(path)
