@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 
 from haulout.landscapes.caching import cached_arrays
-from haulout.landscapes.sphere import destination
+from haulout.landscapes.sphere import destination, wrap
 from haulout.landscapes.vectors import gshhg
 from haulout.landscapes.vectors.outlines import Outlines
 from haulout.landscapes.vectors.polygons import polygon_parts
@@ -15,8 +15,7 @@ from haulout.support.interpreters import without_freezing
 COARSE_DEGREES = 0.015  # The coarse coast is true to this,
 ISLAND_DETAIL = 100  # and each island to its own size divided by this,
 FINEST_DEGREES = 0.002  # down to about 200 m, which is as good as the global coastline is.
-RING_POINTS = 16  # Land is looked for at this many points round a position,
-RING_SHARES = np.array([0, 0.5, 1])  # at each of these shares of the distance.
+DISC_POINTS = 16  # round a position, in the search for land near it
 
 
 def land_near(region: shapely.Geometry, *, coarse: bool = False) -> np.ndarray:
@@ -29,32 +28,35 @@ def land_near(region: shapely.Geometry, *, coarse: bool = False) -> np.ndarray:
 
 def near_shore(lon: np.ndarray, lat: np.ndarray, km: float) -> np.ndarray:
     """Whether there is both land and sea within so many km of each position. The coastline has no lakes."""
-    on_land = _land_round(lon, lat, km)
-    return on_land.any(axis=1) & ~on_land.all(axis=1)
+    discs = _discs(lon, lat, km)
+    return _any_land("intersects", discs) & ~_any_land("contains", discs)
 
 
 def offshore(lon: np.ndarray, lat: np.ndarray, km: np.ndarray) -> np.ndarray:
     """Whether there is only sea within its own number of km of each position."""
-    return ~_land_round(lon, lat, km).any(axis=1)
+    return ~_any_land("intersects", _discs(lon, lat, km[:, None]))
 
 
-def _land_round(lon: np.ndarray, lat: np.ndarray, km: np.ndarray | float) -> np.ndarray:
-    """By (position, point), whether some points within a distance are on land."""
-    radii_km = np.multiply.outer(km, RING_SHARES.repeat(RING_POINTS))
-    bearings = np.tile(np.linspace(0, 2 * np.pi, RING_POINTS, endpoint=False), len(RING_SHARES))
-    x, y = destination(lon[:, None], lat[:, None], bearings, radii_km)
-    on_land = np.zeros(x.shape, bool)
-    if len(lon):
-        polygons = land_near(shapely.box(x.min(), y.min(), x.max(), y.max()))
-        _, inland = shapely.STRtree(shapely.points(x.ravel(), y.ravel())).query(polygons, "contains")
-        on_land.flat[inland] = True
-    return on_land
+def _discs(lon: np.ndarray, lat: np.ndarray, km: np.ndarray | float) -> np.ndarray:
+    centres_lon = wrap(lon)[:, None]
+    x, y = destination(centres_lon, lat[:, None], np.linspace(0, 2 * np.pi, DISC_POINTS, endpoint=False), km)
+    return shapely.polygons(np.dstack([centres_lon + wrap(x - centres_lon), y]))
+
+
+def _any_land(predicate: str, shapes: np.ndarray) -> np.ndarray:
+    """For each shape, whether any polygon of land "intersects" it, or "contains" it."""
+    found = np.zeros(len(shapes), bool)
+    if len(shapes):
+        polygons = land_near(shapely.box(*shapely.total_bounds(shapes)))
+        found[shapely.STRtree(shapes).query(polygons, predicate)[1]] = True
+    return found
 
 
 def _meet(bounds: np.ndarray, boxes: np.ndarray) -> np.ndarray:
     """For each of some bounds, whether it meets any of the boxes."""
     each = bounds[:, None]
-    return ((each[..., 2:] >= boxes[:, :2]) & (each[..., :2] <= boxes[:, 2:])).all(axis=2).any(axis=1)
+    overlaps = (each[..., 2:] >= boxes[:, :2]) & (each[..., :2] <= boxes[:, 2:])
+    return np.logical_or.reduce(overlaps.all(axis=2), axis=1)
 
 
 def _store_tiles() -> dict[str, np.ndarray]:

@@ -15,7 +15,7 @@ MAX_ASPECT = 6  # That number would grow without bound towards a pole.
 ASPECT_ROUNDING = 0.25  # It is rounded down unless this near the next, so cells err on the narrow side.
 ROW_TOLERANCE = 1e-9  # in rows: rounding must not add a row beyond a pole
 FULL_CIRCLE = 360 - 1e-6  # A span of longitude above this circles the globe, allowing for rounding.
-BAND_CELLS = 40_000
+BAND_CELLS = 40_000  # A few arrays of this many fit in the processor's cache.
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,7 @@ class Grid:
 
     @property
     def bands(self) -> list[slice]:
-        """Its rows, a few at a time. Work on a fine grid then stays in the processor's cache, and saves memory."""
+        """Its rows, a few at a time. Working through a fine grid in these is quicker, and saves memory."""
         rows = max(BAND_CELLS // self.nx, 1)
         return [slice(first, first + rows) for first in range(0, self.ny, rows)]
 

@@ -45,7 +45,7 @@ class TripRules:
         km = pd.Series(colony_km, fixes.index)
         positions = Positions.of(fixes)
         usual_km = _usual_range_km(km, positions)
-        radius_km = radius_km or choose_radius(km, positions, usual_km)
+        radius_km = radius_km or _choose_radius(km, positions, usual_km)
         brief_days, usual_days = _brief_and_usual_days(fixes, km, radius_km)
         return cls(
             radius_km=radius_km,
@@ -71,7 +71,7 @@ def _usual_range_km(km: pd.Series, positions: Positions) -> float:
     return float(ranges.median() if len(ranges) else km.max())
 
 
-def choose_radius(km: pd.Series, positions: Positions, usual_km: float) -> float:
+def _choose_radius(km: pd.Series, positions: Positions, usual_km: float) -> float:
     """The radius within which an animal is ashore, to two figures."""
     for_range = RADIUS_SHARE * usual_km
     for_rough_fixes = RADIUS_MARGIN * np.median(positions.slack_km) / SLACK_ERRORS

@@ -23,6 +23,12 @@ def test_the_open_ocean_has_no_land():
     assert not len(land_near(shapely.box(-140, -45, -139, -44)))
 
 
+def test_an_islet_is_a_shore():
+    farne_islands = np.array([-1.604]), np.array([55.6403])
+    assert near_shore(*farne_islands, 1)
+    assert not offshore(*farne_islands, np.ones(1))
+
+
 def test_a_shore_is_told_from_the_open_sea_and_from_inland():
     # Jamestown on St Helena, the sea 30 km north of it, and the middle of Australia.
     lon, lat = np.array([-5.718, -5.718, 134]), np.array([-15.924, -15.65, -24])

@@ -1,45 +1,75 @@
 """Short trips among long ones. A radius that suits the long ones would take them for time ashore."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
-from haulout.inference.preparation.rules import FEWEST_POSITIONS, TRIP_RADII, TripRules, choose_radius
-from haulout.inference.preparation.screening.outliers import Positions
+from haulout.inference.preparation.rules import (
+    FEWEST_NEST_FIXES,
+    NEAR_SHARE,
+    RADIUS_MARGIN,
+    SHORTEST_SHARE,
+    TRIP_RADII,
+    TripRules,
+)
+from haulout.inference.preparation.screening.outliers import SLACK_ERRORS, Positions
 from haulout.landscapes.coastline import offshore
+from haulout.landscapes.sphere import distance_km
 
-MOST_LOST = 0.1  # of the time at sea. Bathing and dawdling off a colony take a few hundredths.
-SURF_KM = 1  # An animal may be ashore within this of the colony or of a coast, beyond the error of its fixes.
+MOST_LOST = 0.1  # of the time away from the colony. Bathing and dawdling off it take a few hundredths.
+SURF_KM = 1  # An animal may be ashore within this of the colony or of a coast.
+NEST_QUANTILE = 0.1  # of an animal's distances near the colony. It spends at least this share of that time ashore.
+
+# What tells a short trip from other outings.
+FEWEST_STEPS_OUT = 2  # Its middle distance is this many of its own steps, which noise round a nest is not.
+LEAST_PACE = 0.2  # of that of the long trips. A bird that rafts, or a seal on a sandbank, is far slower.
 
 
 def keeping_short_trips(rules: TripRules, fixes: pd.DataFrame, colony_km: np.ndarray) -> TripRules:
     """The same rules, unless they would lose much of the time at sea. Then their radius suits the trips lost."""
     positions = Positions.of(fixes)
-    outings = _outings(positions, colony_km)
+    least_km = _least_radius_km(positions, colony_km, rules.radius_km)
+    outings = _outings(positions, colony_km, least_km)
+    is_long = outings["range_km"] > TRIP_RADII * rules.radius_km
+    lost = outings[
+        ~is_long
+        & (outings["range_km"] > TRIP_RADII * least_km)
+        & (outings["middle_km"] > FEWEST_STEPS_OUT * outings["step_km"])
+        & (outings["pace"] > LEAST_PACE * outings["pace"][is_long].median())
+    ]
     most_days = MOST_LOST * outings["days"].sum()
-    lost = outings[(outings["range_km"] <= TRIP_RADII * rules.radius_km) & (outings["fixes"] >= FEWEST_POSITIONS)]
     if lost["days"].sum() > most_days:  # This usually spares the search of the coastline.
-        lost = lost[_are_at_sea(lost, positions)]
+        middles = positions[lost["middle_row"].to_numpy(int)]
+        lost = lost[offshore(middles.lon, middles.lat, SURF_KM + middles.slack_km)]  # A scavenger keeps to land.
     if not lost["days"].sum() > most_days:
         return rules
-    usual_km = np.quantile(lost["range_km"], 0.5, weights=lost["days"], method="inverted_cdf")
-    radius_km = choose_radius(pd.Series(colony_km), positions, float(usual_km))
-    return TripRules.from_data(fixes, colony_km, min(radius_km, rules.radius_km))
-
-
-def _outings(positions: Positions, colony_km: np.ndarray) -> pd.DataFrame:
-    """A row for each run of an animal's fixes that are clear of the colony, however near they stay."""
-    is_clear = colony_km > SURF_KM + positions.slack_km
-    run = np.cumsum((np.diff(positions.animal, prepend=-1) != 0) | np.diff(is_clear, prepend=False))
-    rows = pd.DataFrame({"run": run, "row": np.arange(len(run)), "day": positions.day, "km": colony_km})[is_clear]
-    outings = rows.groupby("run").agg(
-        first=("row", "first"), fixes=("row", "size"), range_km=("km", "max"), start=("day", "min"), end=("day", "max")
+    usual_km, usual_days = (
+        np.quantile(lost[name], 0.5, weights=lost["days"], method="inverted_cdf") for name in ("range_km", "days")
     )
-    return outings.assign(days=outings["end"] - outings["start"])
+    radius_km = float(f"{max(least_km, NEAR_SHARE * usual_km):.2g}")
+    finer = TripRules.from_data(fixes, colony_km, min(radius_km, rules.radius_km))
+    return replace(finer, shortest_days=min(finer.shortest_days, SHORTEST_SHARE * float(usual_days)))
 
 
-def _are_at_sea(outings: pd.DataFrame, positions: Positions) -> np.ndarray:
-    """Not those that keep to land, as a scavenger's do, or to one spot, which may be a sandbank."""
-    firsts, counts = outings[["first", "fixes"]].to_numpy().T
-    middles = positions[firsts + counts // 2]
-    rests = [positions[first : first + count].rest() for first, count in zip(firsts, counts, strict=True)]
-    return offshore(middles.lon, middles.lat, SURF_KM + middles.slack_km) & ~np.array(rests)
+def _least_radius_km(positions: Positions, colony_km: np.ndarray, radius_km: float) -> float:
+    """One that takes in every animal's nest or beach, and the error of the fixes."""
+    is_near = colony_km <= radius_km
+    by_animal = pd.Series(colony_km[is_near]).groupby(positions.animal[is_near])
+    nests_km = by_animal.quantile(NEST_QUANTILE)[by_animal.size() >= FEWEST_NEST_FIXES]
+    error_km = np.median(positions.slack_km) / SLACK_ERRORS
+    return max(SURF_KM, RADIUS_MARGIN * max([error_km, *nests_km]))
+
+
+def _outings(positions: Positions, colony_km: np.ndarray, radius_km: float) -> pd.DataFrame:
+    """A row for each run of an animal's fixes beyond a radius. Its `pace` is its range over its days."""
+    is_out = colony_km > radius_km
+    is_first = (np.diff(positions.animal, prepend=-1) != 0) | np.diff(is_out, prepend=False)
+    step_km = distance_km(np.roll(positions.lon, 1), np.roll(positions.lat, 1), positions.lon, positions.lat)
+    rows = pd.DataFrame({"day": positions.day, "km": colony_km, "step_km": np.where(is_first, np.nan, step_km)})
+    runs = rows.reset_index(names="row")[is_out].groupby(is_first.cumsum()[is_out])
+    outings = runs.agg(
+        middle_row=("row", "median"), middle_km=("km", "median"), range_km=("km", "max"), step_km=("step_km", "median")
+    )
+    days = runs["day"].max() - runs["day"].min()
+    return outings.assign(days=days, pace=outings["range_km"] / days)

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 REDRAWN = 50  # The reserve is drawn again in this many of the replicates.
 LEAST_TAIL = 1e-6  # With one animal at each colony, a study leaves nothing off its intervals.
 MOST_COLUMNS = 100  # With more targets, their shares would swamp the table of units.
-LEAST_SHORTFALL = 0.015  # of the foraging. A smaller one is within the doubt about it.
+LEAST_SHORTFALL = 0.05  # of the target. A smaller one is within the doubt about it.
 CURVE_SHARES = np.arange(1, 9) / 10
 FREE, LOCKED_IN, LOCKED_OUT = 0, 2, 3  # Marxan's codes
 
@@ -168,17 +168,20 @@ class Reserve:
             found.append(
                 findings.ChanceMet(goal.share, worst["chance_met"], expected, worst["target"] if each else None)
             )
-            if goal.share + LEAST_SHORTFALL <= self._share_to_ask <= self.drawing.most_share:
-                found.append(findings.ShareToAsk(goal.share, self._share_to_ask))
+            found += self._advice
         if len(self.left_out):
             found.append(findings.LeftOutHeld(self._left_out_share(self.left_out), len(self.left_out)))
         return found
 
     @property
-    def _share_to_ask(self) -> float:
-        """A larger reserve flatters its animals by about the same factor."""
-        factor = (self.targets["share"] / self.targets["estimate"]).max()
-        return float(f"{factor * self.drawing.goal.share:.2g}")
+    def _advice(self) -> list[Finding]:
+        """The share that makes up any shortfall. A larger reserve flatters its animals by about the same factor."""
+        goal = self.drawing.goal.share
+        short = self.targets[self.targets["estimate"] < (1 - LEAST_SHORTFALL) * goal]
+        if short.empty or short["estimate"].min() <= 0:
+            return []
+        share = float(f"{goal * (short['share'] / short['estimate']).max():.2g}")
+        return [findings.ShareToAsk(goal, share)] if share <= self.drawing.most_share else []
 
     @cached_property
     def _replicates(self) -> list[_Replicate]:

@@ -65,30 +65,42 @@ def test_many_short_gps_trips_are_found_in_unsorted_rows():
     assert prepared.audit["row"].tolist() == list(range(1, len(shuffled) + 1))
 
 
-def long_and_short_trips(short_trip, colony=COLONY):
-    """Six birds, each with two trips of 600 km and four days, and eight others. Fixes are 10 minutes apart."""
+def long_and_short_trips(outing, colony=COLONY, nests_km=(0,) * 6, noise_km=0):
+    """Each bird makes two trips of 600 km and four days, and eight outings. Fixes are 10 minutes apart."""
+    stay = np.zeros(36)
     long_trip = there_and_back(km=600, steps=576)
-    km = np.concatenate([[*ASHORE, *trip] for trip in 2 * [long_trip, *4 * [short_trip]]] + [ASHORE])
-    return pd.concat([track_at(km, f"bird {number}", hours=1 / 6, colony=colony) for number in range(6)])
+    km = np.concatenate([[*stay, *trip] for trip in 2 * [long_trip, *4 * [outing]]] + [stay])
+    birds = [track_at(km + nest, f"bird {n}", hours=1 / 6, colony=colony) for n, nest in enumerate(nests_km)]
+    tracks = pd.concat(birds)
+    tracks[["lon", "lat"]] += np.random.default_rng(1).normal(scale=noise_km / 111, size=(len(tracks), 2))
+    return tracks
 
 
-def test_short_trips_are_kept_among_long_ones():
-    trips = haulout.prepare(long_and_short_trips(there_and_back(km=20, steps=48)), COLONY).trips
+@pytest.mark.parametrize(
+    "flaws",
+    [{}, {"noise_km": 0.5}, {"nests_km": (0, 0, 0, 0, 0, 2.5)}, {"nests_km": (4,) * 6}],
+    ids=["none", "noise", "an outlying nest", "a rough colony"],
+)
+def test_short_trips_are_kept_among_long_ones(flaws):
+    trips = haulout.prepare(long_and_short_trips(there_and_back(km=20, steps=48), **flaws), COLONY).trips
     assert trips["range_km"].round(-1).value_counts().to_dict() == {20: 48, 600: 12}
     assert trips["complete"].all()
 
 
 @pytest.mark.parametrize(
-    ("outing", "colony"),
+    "tracks",
     [
-        (there_and_back(km=20, steps=6), COLONY),
-        (np.array([5, *[8] * 46, 5]), COLONY),
-        (there_and_back(km=20, steps=48), (25, -25)),
+        {"outing": there_and_back(km=20, steps=6)},
+        {"outing": np.array([5, *[8] * 94, 5])},
+        {"outing": 3 + there_and_back(km=0.5, steps=48)},
+        {"outing": np.zeros(96), "noise_km": 1.5},
+        {"outing": there_and_back(km=20, steps=48), "colony": (25, -25)},
     ],
-    ids=["brief dips", "rests on a sandbank", "walks on land"],
+    ids=["brief dips", "rests on a sandbank", "rafting", "noise at the nest", "walks on land"],
 )
-def test_other_short_outings_do_not_shrink_the_radius(outing, colony):
-    assert haulout.prepare(long_and_short_trips(outing, colony), colony).radius_km == pytest.approx(0.03 * 600, rel=0.1)
+def test_other_outings_do_not_shrink_the_radius(tracks):
+    prepared = haulout.prepare(long_and_short_trips(**tracks), tracks.get("colony", COLONY))
+    assert prepared.radius_km == pytest.approx(0.03 * 600, rel=0.1)
 
 
 def test_one_regular_excursion_keeps_every_row_and_can_be_read_back():

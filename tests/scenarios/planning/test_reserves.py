@@ -75,7 +75,8 @@ def test_the_gap_bounds_the_best_reserve():
 def test_a_reserve_holds_its_share_of_fresh_seals_and_compactness_costs_area():
     reserves = {compactness: run(compactness=compactness, unit_km=11).reserve for compactness in (0, 1, 4)}
     areas = pd.concat([reserve.area for reserve in reserves.values()])
-    assert areas["area_km2"].is_monotonic_increasing
+    loose, usual, compact = areas["area_km2"]
+    assert loose * (1 - areas["gap"].iloc[0]) <= usual < compact  # The first is the least only to within its gap.
     assert areas["boundary_km"].is_monotonic_decreasing
     assert areas["boundary_km"].iloc[2] < 0.9 * areas["boundary_km"].iloc[0]
     fresh = haulout.simulate(MODEL, 4000, seed=5, zones=reserves[1].area, cell_km=14).zones
@@ -153,6 +154,12 @@ def test_a_reserve_at_the_advised_share_is_expected_to_meet_the_first_target():
     second = run(model, replicates=20, share=advice.share).reserve
     assert first.targets["estimate"][0] < 0.26
     assert second.targets["estimate"][0] == pytest.approx(0.3, abs=0.03)
+
+
+def test_no_larger_share_is_advised_if_the_target_is_expected_to_be_met():
+    reserve = run(replicates=6, share=0.1, locked_in="east").reserve
+    assert reserve.targets["estimate"][0] > 0.1
+    assert not any(isinstance(finding, ShareToAsk) for finding in reserve.findings)
 
 
 def test_the_files_of_a_reserve_from_tracks(tmp_path):
