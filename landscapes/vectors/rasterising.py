@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -13,6 +14,9 @@ from haulout.landscapes.vectors.polygons import polygon_parts
 
 BATCH_VERTICES = 2**18  # Vertices take far more memory as Python lists, so only about this many are converted at once.
 VERTICES_PER_CELL = 10  # A coastline can have far more detail than the grid shows, so it is thinned to this.
+
+# Rasterio hides this warning about its own scratch raster, but in a way that fails when two threads draw at once.
+warnings.filterwarnings("ignore", "Dataset has no geotransform", module="rasterio.features")
 
 
 def rasterise(shapes: shapely.Geometry | np.ndarray, grid: Grid) -> np.ndarray:
