@@ -16,11 +16,13 @@ ZONES = SHARED / "data/zones/CCAMLR_ASD_EPSG4326.shp"
 ICE = SHARED / "data/layers/ice_sst_climatology.nc"
 
 
-@cache
-def tmb_seconds():
-    """One start of the paper's model, hand-written in TMB."""
+def time_tmb():
+    """The seconds of one start of the paper's model, hand-written in TMB."""
     printed = subprocess.run(["Rscript", SHARED / "peers/tmb_fit.R"], capture_output=True, text=True, check=True)
     return float(printed.stdout.split()[-1])
+
+
+tmb_seconds = cache(time_tmb)
 
 
 def numpy_rate():

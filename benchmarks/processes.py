@@ -9,12 +9,13 @@ import shlex
 import subprocess
 import sys
 import tempfile
+from collections import defaultdict
 from pathlib import Path
 
 import netCDF4
 import numpy as np
 import pandas as pd
-from peers import COLONY, SEALS, SHARED, ZONES, show, timed, tmb_seconds
+from peers import COLONY, SEALS, SHARED, ZONES, show, time_tmb, timed
 
 import haulout
 
@@ -99,26 +100,32 @@ def gps_rows(file, animal, rows=230_000):
     return "gps.csv"
 
 
-def waits():
+def one_round_of_waits():
     """Each is a whole command with its report. After the first, code is compiled, but a new place must be gridded."""
-    print(f"\nOne TMB start: {tmb_seconds()} s\n\n| Job | Measured | Target |\n|---|---|---|")
     cache = {"HAULOUT_CACHE": tempfile.mkdtemp(dir=".")}
-
-    def wait(what, seconds, target):
-        show(what, seconds / tmb_seconds(), "TMB starts", target)
-
-    wait("Fit, 10,000 seals and both reports, on the first run ever", main_job(**cache), 30)
-    wait("The same once compiled", min(main_job(**cache) for _ in range(3)), 10)
+    yield "Fit, 10,000 seals and both reports, on the first run ever", main_job(**cache), 30
+    yield "The same once compiled", min(main_job(**cache) for _ in range(3)), 10
     command(f"prepare {SHARED}/data/tracks/kerguelen_raw_argos.csv --colony 70.22,-49.35", **cache)  # compiles
     for kind, file, animal, colony in [
         ("boobies, mostly at the nest", "boobies_gps.csv.gz", "track_id", "-5.73,-16.01"),
         ("fur seals, mostly at sea", "fur_seal.csv.gz", "animal_id", "-60.926,-52.170"),
     ]:
         seconds, _ = command(f"fit {gps_rows(file, animal)} --colony {colony}", **cache)
-        wait(f"A default fit of 230,000 GPS rows of {kind}", seconds, 30)
+        yield f"A default fit of 230,000 GPS rows of {kind}", seconds, 30
     adelies = SHARED / "data/tracks/adelie_day_first.csv"
     seconds, _ = command(f"validate {adelies} --colony -58.44,-62.18 --where 'Breed Stage=brood-guard'", **cache)
-    wait("Validating the Adélies' brood-guard stage", seconds, 30)
+    yield "Validating the Adélies' brood-guard stage", seconds, 30
+
+
+def waits():
+    """The median of three rounds. A shared machine changes speed, so TMB is timed again straight after each wait."""
+    starts = defaultdict(list)
+    for _ in range(3):
+        for what, seconds, target in one_round_of_waits():
+            starts[what, target].append(seconds / time_tmb())
+    print("\n| Job | Measured | Target |\n|---|---|---|")
+    for (what, target), values in starts.items():
+        show(what, np.median(values), f"TMB starts ({min(values):.3g} to {max(values):.3g})", target)
 
 
 def targets():

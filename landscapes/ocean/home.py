@@ -45,7 +45,7 @@ def find_home(
     fine: Grid, colony: tuple[float, float], land: np.ndarray, blocked: np.ndarray, radius_km: float, reach_km: float
 ) -> Home:
     """The colony's own land, within `reach_km` of it, and the waters within `radius_km` of that land or of itself."""
-    open_sea = _open_sea(blocked)
+    open_sea = _open_sea(fine, blocked)
     colony_km = _distances_km(colony, fine)
     row, column = np.unravel_index(np.where(open_sea, colony_km, np.inf).argmin(), fine.shape)
     nearest_water = fine.lon[column], fine.lat[row]
@@ -77,12 +77,12 @@ def far_from_water(colony: str) -> HauloutError:
     )
 
 
-def _open_sea(blocked: np.ndarray) -> np.ndarray:
+def _open_sea(fine: Grid, blocked: np.ndarray) -> np.ndarray:
     """The cells of the large bodies of water."""
     from scipy import ndimage
 
-    bodies, _ = ndimage.label(~blocked)
-    sizes = np.bincount(bodies.ravel())
+    bodies, count = ndimage.label(~blocked)
+    sizes = np.sum([np.bincount(bodies[band].ravel(), minlength=count + 1) for band in fine.bands], axis=0)
     sizes[0] = 0  # Number 0 is what is blocked.
     is_open = sizes > OPEN_SEA_SHARE * sizes.max()
     return is_open[bodies]

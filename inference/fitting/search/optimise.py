@@ -17,7 +17,7 @@ from haulout.inference.fitting.search.spreads import settle
 MOST_ITERATIONS = 500
 TOLERANCE = 1e-6  # The search has converged when it expects to gain less than this,
 STALLED_TOLERANCE = 1e-3  # or less than this where rounding lets no move gain anything.
-REFIT_TOLERANCE = 1e-2  # leaves a refit within 0.1 standard errors of its optimum, far inside the bootstrap's noise
+REFIT_TOLERANCE = 1e-3  # leaves a refit within 0.03 standard errors of its optimum, far inside the bootstrap's noise
 FAR_GAIN = 0.1  # While a move gains more than this times the root of the rows, the optimum is still far off.
 
 
