@@ -82,7 +82,9 @@ def _open_sea(fine: Grid, blocked: np.ndarray) -> np.ndarray:
     from scipy import ndimage
 
     bodies, count = ndimage.label(~blocked)
-    sizes = np.sum([np.bincount(bodies[band].ravel(), minlength=count + 1) for band in fine.bands], axis=0)
+    sizes = np.zeros(count + 1, int)
+    for band in fine.bands:
+        sizes += np.bincount(bodies[band].ravel(), minlength=len(sizes))
     sizes[0] = 0  # Number 0 is what is blocked.
     is_open = sizes > OPEN_SEA_SHARE * sizes.max()
     return is_open[bodies]

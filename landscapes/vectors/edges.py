@@ -66,7 +66,6 @@ def _edges(shape: shapely.Geometry, zone: int, grid: Grid, margin: int) -> np.nd
 
 def _parts_in_cells(shape: shapely.Geometry, grid: Grid, margin: int) -> np.ndarray:
     """A shape's polygons in cell units, clipped to lie within the index."""
-
     west, south, east, _ = grid.bounds
     overhang = (margin - 1) * grid.dlon
     in_degrees = repeated(shape, west - overhang, east + overhang)

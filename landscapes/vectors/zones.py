@@ -60,7 +60,6 @@ class Zones:
     @property
     def areas_km2(self) -> np.ndarray:
         """The true area of each zone."""
-
         return np.array([area_km2(shape) for shape in self.shapes])
 
     def named(self, name: str) -> Zones:
