@@ -74,9 +74,9 @@ class Fidelity(Finding):
     interval: tuple[float, float] | None
 
     def __str__(self) -> str:
-        interval = " ({:.2f} to {:.2f})".format(*self.interval) if self.interval else ""
+        interval = " ({:z.2f} to {:z.2f})".format(*self.interval) if self.interval else ""
         return (
-            f"Fidelity is {self.estimate:.2f}{interval}, where 1 means that an animal goes back to its last grounds, "
+            f"Fidelity is {self.estimate:z.2f}{interval}, where 1 means that an animal goes back to its last grounds, "
             "and 0 that it keeps no nearer to them than other animals do."
         )
 

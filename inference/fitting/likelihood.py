@@ -23,6 +23,8 @@ class Likelihood:
     ----------
     effects
         By (animal, individual predictor), what each animal adds to the intercept. They are 0 until they are set.
+    gradient
+        That of the last call, by coefficient.
     """
 
     def __init__(self, design: Design) -> None:
@@ -30,6 +32,7 @@ class Likelihood:
         self._parts = design.layout.parts
         self.chain = _chain_of(design)
         self.effects = np.zeros((design.animals.max() + 1, len(design.layout.individual)))
+        self.gradient = np.empty(0)
         self._coefficients = np.empty(0)
         # Holds the linear predictors, and then the derivative of the log-likelihood by each.
         self._work = np.zeros((len(design.layout.varying), len(design)))
@@ -43,17 +46,17 @@ class Likelihood:
         design = self.design
         rows = design.layout.predictors
         self._coefficients = coefficients
-        gradient = np.zeros(len(coefficients))
+        self.gradient = np.zeros(len(coefficients))
         constants = np.full(len(self._work), np.nan)
         constants[self._intercepts["predictor"]] = coefficients[self._intercepts["coefficient"]]
         self._set_chain(constants)
         bouts = rows[self._parts.bouts]
         value = self.chain.smooth_and_score(constants[bouts], self._work[rows[self._parts.switches]], self._work[bouts])
         if not math.isfinite(value):
-            return -math.inf, gradient
+            return -math.inf, self.gradient
         self._set_scores()
-        _project(self._work, design.layout.entries, design.weighted_features, gradient)
-        return value, gradient
+        _project(self._work, design.layout.entries, design.weighted_features, self.gradient)
+        return value, self.gradient
 
     def effects_gradient(self) -> np.ndarray:
         """The derivatives by the `effects`."""

@@ -70,7 +70,9 @@ def contour_outlines(view: View, grid: Grid, density: np.ndarray) -> list[Line]:
     rows, columns = (slice(max(span.start - BLUR_REACH, 0), span.stop + BLUR_REACH) for span in used)
     smooth = ndimage.gaussian_filter(density[rows, columns], OUTLINE_BLUR)
     time = (density * grid.cell_area)[rows, columns]
-    levels = np.quantile(smooth, [1 - share for share in AREA_DASHES], weights=time, method="inverted_cdf")
+    visited = time > 0
+    outside = [1 - share for share in AREA_DASHES]
+    levels = np.quantile(smooth[visited], outside, weights=time[visited], method="inverted_cdf")
     contours = contourpy.contour_generator(grid.lon[columns], grid.lat[rows], smooth, line_type="ChunkCombinedNan")
     lines = []
     for (share, dash), level in zip(AREA_DASHES.items(), levels, strict=True):

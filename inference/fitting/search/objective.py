@@ -19,12 +19,23 @@ NUDGE = 1e-4  # for differences of the gradient
 
 @dataclass(frozen=True)
 class Optimum:
-    """`objective` is the log-likelihood, less any penalty. Any `effects` are the animals' own, as in Likelihood."""
+    """Where a search ended.
+
+    Attributes
+    ----------
+    objective
+        The log-likelihood, less any penalty.
+    effects
+        Any that are the animals' own, as in Likelihood.
+    gradient
+        For a model without spreads, the log-likelihood's. It shows which way a fixed coefficient would move.
+    """
 
     coefficients: np.ndarray
     objective: float
     converged: bool
     effects: np.ndarray | None = None
+    gradient: np.ndarray | None = None
 
 
 @dataclass(frozen=True)

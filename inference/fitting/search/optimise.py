@@ -8,7 +8,6 @@ from itertools import compress
 import numpy as np
 
 from haulout.inference.fitting.design import Design
-from haulout.inference.fitting.likelihood import Likelihood
 from haulout.inference.fitting.search.curvature import never_negative
 from haulout.inference.fitting.search.objective import Objective, Optimum, line_search
 from haulout.inference.fitting.search.spreads import settle
@@ -49,7 +48,8 @@ def maximise_near(design: Design, start: np.ndarray, information: np.ndarray) ->
         held = dict.fromkeys(compress(design.layout.names, at_bound), 0.0)
         optimum = _bounded(search, replace(design, fixed=design.fixed | held), start)
         start = optimum.coefficients
-        if (Likelihood(design)(start)[1][at_bound] <= 0).all():
+        assert optimum.gradient is not None
+        if (optimum.gradient[at_bound] <= 0).all():
             return optimum
     return _bounded(search, design, start)
 
@@ -94,7 +94,8 @@ def _bfgs(
         covariance = _updated(covariance, move, point.gradient - better.gradient)
         reset = information is None and better.value - point.value > FAR_GAIN * len(design) ** 0.5
         point = better
-    return Optimum(objective.coefficients(point.scaled), point.value, bool(converged))
+    coefficients = objective.coefficients(point.scaled)
+    return Optimum(coefficients, point.value, bool(converged), gradient=objective.likelihood.gradient)
 
 
 def _updated(covariance: np.ndarray, move: np.ndarray, gradient_fall: np.ndarray) -> np.ndarray:
