@@ -15,8 +15,6 @@ import haulout
 from haulout.errors import HauloutError
 from haulout.options import commands
 from haulout.options.declaring import Option, Options
-from haulout.support.ahead import compile_ahead
-from haulout.support.threads import progress
 
 # Each command's options, and the folder that it writes to unless told otherwise.
 COMMANDS: dict[str, tuple[type[Options], str | None]] = {
@@ -108,6 +106,9 @@ def _command(name: str, group: type[Options], folder: str | None) -> click.Comma
         declared["out"] = declared["out"]._replace(default=folder)
 
     def call(**typed: Any) -> None:
+        from haulout.support.ahead import compile_ahead  # Here, so that asking for help need not wait for them.
+        from haulout.support.threads import progress
+
         given = {"out": declared["out"].default} if "out" in declared else {}
         for option, value in typed.items():
             if value not in (None, False, ()):
