@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from haulout.inference.preparation.screening.outliers import SLACK_ERRORS, Positions
-from haulout.support.times import days_since_1970
 
 # The radius within which an animal is ashore.
 RANGE_QUANTILE = 0.98  # of an animal's distances from the colony: its range, less any stray fixes
@@ -42,11 +41,11 @@ class TripRules:
     @classmethod
     def from_data(cls, fixes: pd.DataFrame, colony_km: np.ndarray, radius_km: float | None) -> Self:
         """Rules at the scale of the trips, and no finer than the fixes or the colonies' positions allow."""
-        km = pd.Series(colony_km, fixes.index)
+        km = pd.Series(colony_km)
         positions = Positions.of(fixes)
         usual_km = _usual_range_km(km, positions)
         radius_km = radius_km or _choose_radius(km, positions, usual_km)
-        brief_days, usual_days = _brief_and_usual_days(fixes, km, radius_km)
+        brief_days, usual_days = _brief_and_usual_days(km, positions, radius_km)
         return cls(
             radius_km=radius_km,
             shortest_days=SHORTEST_SHARE * brief_days,
@@ -63,6 +62,11 @@ class TripRules:
         return leaves_colony and substantial and positions >= FEWEST_POSITIONS
 
 
+def radius_for_rough_fixes_km(positions: Positions) -> float:
+    """The least radius that takes in the usual error of a fix."""
+    return float(RADIUS_MARGIN * np.median(positions.slack_km) / SLACK_ERRORS)
+
+
 def _usual_range_km(km: pd.Series, positions: Positions) -> float:
     """The median animal's range. Idle animals, and the time that any spends on its nest, do not count."""
     away = positions.away_from_nest()
@@ -73,9 +77,7 @@ def _usual_range_km(km: pd.Series, positions: Positions) -> float:
 
 def _choose_radius(km: pd.Series, positions: Positions, usual_km: float) -> float:
     """The radius within which an animal is ashore, to two figures."""
-    for_range = RADIUS_SHARE * usual_km
-    for_rough_fixes = RADIUS_MARGIN * np.median(positions.slack_km) / SLACK_ERRORS
-    radius_km = max(for_range, for_rough_fixes)
+    radius_km = max(RADIUS_SHARE * usual_km, radius_for_rough_fixes_km(positions))
     ashore = positions[km.to_numpy() <= radius_km]
     if not any(ashore[rows].rest() for rows in ashore.rows_by_animal()):
         # No animal confirms the colony's position, so how near they come shows how rough it is.
@@ -97,15 +99,14 @@ def _outlying_nest_km(km: np.ndarray, positions: Positions, radius_km: float) ->
     return max(nests_km)
 
 
-def _brief_and_usual_days(fixes: pd.DataFrame, km: pd.Series, radius_km: float) -> tuple[float, float]:
+def _brief_and_usual_days(km: pd.Series, positions: Positions, radius_km: float) -> tuple[float, float]:
     """The lengths of a fairly brief trip and of a usual one, or zeros if no animal leaves the colony."""
-    at_sea = km > radius_km
-    new_animal = np.diff(pd.factorize(fixes["animal_id"])[0], prepend=-1) != 0
-    excursion = (new_animal | (at_sea != at_sea.shift(fill_value=False))).cumsum()
+    at_sea = km.to_numpy() > radius_km
+    excursion = positions.run_starts(at_sea).cumsum()[at_sea]
     leaves_colony = km[at_sea].groupby(excursion).max() > TRIP_RADII * radius_km
     if not leaves_colony.any():
         return 0.0, 0.0
-    days = pd.Series(days_since_1970(fixes["time"]), fixes.index)[at_sea].groupby(excursion)
+    days = pd.Series(positions.day[at_sea]).groupby(excursion)
     lengths = (days.max() - days.min())[leaves_colony]
     # Weighting by fixes keeps a swarm of brief dips from setting the scale.
     weights = days.size()[leaves_colony]

@@ -12,8 +12,9 @@ from haulout.inference.preparation.rules import (
     SHORTEST_SHARE,
     TRIP_RADII,
     TripRules,
+    radius_for_rough_fixes_km,
 )
-from haulout.inference.preparation.screening.outliers import SLACK_ERRORS, Positions
+from haulout.inference.preparation.screening.outliers import Positions
 from haulout.landscapes.coastline import offshore
 from haulout.landscapes.sphere import distance_km
 
@@ -57,14 +58,13 @@ def _least_radius_km(positions: Positions, colony_km: np.ndarray, radius_km: flo
     is_near = colony_km <= radius_km
     by_animal = pd.Series(colony_km[is_near]).groupby(positions.animal[is_near])
     nests_km = by_animal.quantile(NEST_QUANTILE)[by_animal.size() >= FEWEST_NEST_FIXES]
-    error_km = np.median(positions.slack_km) / SLACK_ERRORS
-    return max(SURF_KM, RADIUS_MARGIN * max([error_km, *nests_km]))
+    return max(SURF_KM, radius_for_rough_fixes_km(positions), *(RADIUS_MARGIN * nests_km))
 
 
 def _outings(positions: Positions, colony_km: np.ndarray, radius_km: float) -> pd.DataFrame:
     """A row for each run of an animal's fixes beyond a radius. Its `pace` is its range over its days."""
     is_out = colony_km > radius_km
-    is_first = (np.diff(positions.animal, prepend=-1) != 0) | np.diff(is_out, prepend=False)
+    is_first = positions.run_starts(is_out)
     step_km = distance_km(np.roll(positions.lon, 1), np.roll(positions.lat, 1), positions.lon, positions.lat)
     rows = pd.DataFrame({"day": positions.day, "km": colony_km, "step_km": np.where(is_first, np.nan, step_km)})
     runs = rows.reset_index(names="row")[is_out].groupby(is_first.cumsum()[is_out])

@@ -56,6 +56,10 @@ class Positions:
         starts = np.flatnonzero(np.diff(self.animal, prepend=-1))
         return [slice(start, stop) for start, stop in pairwise([*starts, len(self.animal)])]
 
+    def run_starts(self, is_out: np.ndarray) -> np.ndarray:
+        """Which fixes are an animal's first, or its first since it went out or came in."""
+        return (np.diff(self.animal, prepend=-1) != 0) | np.diff(is_out, prepend=False)
+
     def km_from(self, row: int) -> np.ndarray:
         return distance_km(self.lon[row], self.lat[row], self.lon, self.lat)
 
